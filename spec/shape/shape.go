@@ -26,6 +26,10 @@ type Shape struct {
 	Fields map[string]Field `json:"fields,omitempty"`
 	// MaxItems is a schema's bound on a List or Map; 0 if it declares none.
 	MaxItems int `json:"max_items,omitzero"`
+
+	// origin names the first record that held this Object, which lacks any field that turns up later.
+	// It is set only inside an Inference.
+	origin string
 }
 
 // Field is one field of an Object.

@@ -9,8 +9,17 @@ import (
 	"github.com/evalspec/evalspec/engine/result"
 )
 
-// ErrNotFound is matched by the error for a run that the store does not have.
-var ErrNotFound = errors.New("not found")
+// Errors that callers tell apart with errors.Is.
+var (
+	// ErrNotFound is matched by the error for a run that the store does not have.
+	ErrNotFound = errors.New("not found")
+	// ErrLocked is matched by the error for a lock that another holder has.
+	ErrLocked = errors.New("in use by another process")
+	// ErrFull is matched by the error for a write that the disk had no room for.
+	ErrFull = errors.New("the disk is full")
+	// ErrInvalid is matched by the error for a call that can never succeed, such as a record without its input.
+	ErrInvalid = errors.New("invalid")
+)
 
 // Store is what a runner, an uploader and a report need, whether from a folder or through a server.
 // It is safe for many goroutines and processes. A write is whole or absent, survives the death of
@@ -23,12 +32,13 @@ type Store interface {
 	// Runs lists runs, newest first.
 	Runs(ctx context.Context, query RunQuery) ([]*result.Run, error)
 
-	// PutInputs stores inputs whose indexes are consecutive.
+	// PutInputs stores inputs whose indexes are consecutive. An index must not be given a different input later.
 	PutInputs(ctx context.Context, runID string, inputs []result.Input) error
 	// Inputs yields the inputs in a range, in order.
 	Inputs(ctx context.Context, runID string, within Range) iter.Seq2[result.Input, error]
 
-	// PutRecords creates or replaces records by index. Their inputs must have been stored.
+	// PutRecords creates or replaces records by index. Their inputs must have been stored, and a
+	// record's Input is that input decoded, or nil. Consecutive indexes in one call are the cheapest.
 	PutRecords(ctx context.Context, runID string, records []*result.Record) error
 	// Records yields records in the order of their indexes, or of their revisions if the query has AfterRevision.
 	// The caller may keep them, and may write to the store while it iterates.
@@ -45,6 +55,15 @@ type Store interface {
 	// Writes that arrive together share a commit.
 	PutCached(ctx context.Context, key string, answer []byte) error
 	Cached(ctx context.Context, key string) ([]byte, error)
+
+	// Add adds to an owner's counters in one step, and returns the totals of all of them.
+	// A requestID that was seen before adds nothing. With no deltas it only reads.
+	Add(ctx context.Context, owner, requestID string, deltas map[string]float64) (map[string]float64, error)
+
+	// Lock claims a run until unlock is called or the process dies, or fails with ErrLocked.
+	Lock(ctx context.Context, runID string) (unlock func(), err error)
+	// Locked reports whether some process holds a run's lock, which tells a live run from a killed one.
+	Locked(ctx context.Context, runID string) (bool, error)
 
 	Close() error
 }

@@ -1,0 +1,126 @@
+package codec
+
+import "github.com/evalspec/evalspec/engine/result"
+
+// Decoder reads records. Its zero value is ready, and it is for one goroutine.
+type Decoder struct {
+	scores, text reader
+	withText     bool
+	quotes       quotes
+}
+
+// Decode fills in a record, whose Input must be set, from the parts that Encode wrote.
+// With an empty text it leaves the bulky fields out. The record's strings point into the parts.
+func (d *Decoder) Decode(record *result.Record, scores, text string) error {
+	d.scores, d.text, d.withText = reader{data: scores}, reader{data: text}, text != ""
+	d.quotes.reset(record.Input)
+	flags := d.scores.byte()
+	record.Partial, record.ID = flags&isPartial != 0, d.scores.string()
+	record.Metadata, _, _ = d.shared(flags)
+	if count := d.scores.count(); count > 0 {
+		record.Generations = make([]result.Generation, 0, room(count))
+		for i := 0; i < count && !d.scores.failed; i++ {
+			record.Generations = append(record.Generations, d.generation())
+		}
+	}
+	if !d.scores.done() || !d.text.done() {
+		return ErrCorrupt
+	}
+	return nil
+}
+
+func (d *Decoder) generation() (g result.Generation) {
+	if d.withText {
+		g.Output = d.text.value(&d.quotes, 0)
+	}
+	g.Metadata, g.Error, g.Call = d.shared(d.scores.byte())
+	if count := d.scores.count(); count > 0 {
+		g.Scores = make([]result.Score, room(count))
+		for i := 0; i < count && !d.scores.failed; i++ {
+			if i == len(g.Scores) {
+				g.Scores = append(g.Scores, result.Score{})
+			}
+			d.score(&g.Scores[i])
+		}
+	}
+	return g
+}
+
+func (d *Decoder) score(s *result.Score) {
+	r := &d.scores
+	flags := r.byte()
+	s.Evaluator = r.int()
+	s.Value = r.value(nil, 0)
+	if flags == 0 {
+		return
+	}
+	s.Skipped = flags&isSkipped != 0
+	if flags&hasItem != 0 {
+		s.Item = r.int()
+	}
+	if flags&hasDimensions != 0 {
+		s.Dimensions = make([]string, r.count())
+		for i := range s.Dimensions {
+			s.Dimensions[i] = r.string()
+		}
+	}
+	if flags&hasRationale != 0 && d.withText {
+		s.Rationale = d.text.string()
+	}
+	s.Metadata, s.Error, s.Call = d.shared(flags)
+}
+
+func (d *Decoder) shared(flags byte) (metadata map[string]any, failure string, call *result.Call) {
+	if flags&hasMetadata != 0 {
+		metadata = d.scores.object()
+	}
+	if flags&hasError != 0 {
+		failure = d.scores.string()
+	}
+	if flags&hasCall != 0 {
+		call = d.call()
+	}
+	return metadata, failure, call
+}
+
+func (d *Decoder) call() *result.Call {
+	r := &d.scores
+	flags := r.byte()
+	c := &result.Call{Truncated: flags&isTruncated != 0, Cached: flags&isCached != 0}
+	c.LatencyMS, c.Model, c.FinishReason = r.float(), r.string(), r.string()
+	if flags&hasInputTokens != 0 {
+		c.InputTokens = new(r.signed())
+	}
+	if flags&hasOutputTokens != 0 {
+		c.OutputTokens = new(r.signed())
+	}
+	if flags&hasCost != 0 {
+		c.Cost = new(r.float())
+	}
+	if d.withText {
+		c.Reasoning = d.text.string()
+		if flags&hasToolCalls != 0 {
+			c.ToolCalls, _ = d.text.value(nil, 0).([]any)
+		}
+	}
+	return c
+}
+
+// Inputs reads what AppendInput wrote, and numbers it from first. The JSON points into data.
+func Inputs(data []byte, first int) ([]result.Input, error) {
+	var inputs []result.Input
+	for len(data) > 0 {
+		var fields [3][]byte
+		for i := range fields {
+			var err error
+			if fields[i], data, err = CutFrame(data); err != nil {
+				return nil, err
+			}
+		}
+		size := len(fields[2])
+		inputs = append(inputs, result.Input{
+			Index: first + len(inputs), ID: string(fields[0]), DatasetRecordID: string(fields[1]), JSON: fields[2][:size:size],
+		})
+	}
+	return inputs, nil
+}

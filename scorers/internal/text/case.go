@@ -1,0 +1,95 @@
+package text
+
+import (
+	"encoding/binary"
+	"unicode"
+	"unicode/utf8"
+	"unsafe"
+
+	"golang.org/x/text/cases"
+	"golang.org/x/text/unicode/norm"
+)
+
+// Lower is strings.ToLower, several times as fast on text that is mostly ASCII.
+func Lower(s string) string { return changeCase(s, 'A', unicode.ToLower) }
+
+// Upper is strings.ToUpper, likewise.
+func Upper(s string) string { return changeCase(s, 'a', unicode.ToUpper) }
+
+func changeCase(s string, from byte, change func(rune) rune) string {
+	out := make([]byte, 0, len(s))
+	for i := 0; i < len(s); {
+		if chunk, ok := loadASCII(s, i); ok {
+			out = binary.LittleEndian.AppendUint64(out, flipCase(chunk, from))
+			i += lanes
+			continue
+		}
+		r, size := utf8.DecodeRuneInString(s[i:])
+		out = utf8.AppendRune(out, change(r))
+		i += size
+	}
+	return finish(out)
+}
+
+// Normalize applies NFKC and full case folding, trims, and turns each run of white space into one space.
+func Normalize(s string) string {
+	if !IsASCII(s) {
+		// Folding can decompose a letter, so the text is composed again.
+		s = norm.NFKC.String(fold(norm.NFKC.String(s)))
+	}
+	out := make([]byte, 0, len(s))
+	afterSpace := uint64(0x80) // as a mask of the first lane
+	for i := 0; i < len(s); {
+		if chunk, ok := loadASCII(s, i); ok {
+			spaces := between(chunk, ' ', ' ')
+			if between(chunk, '\t', '\r')|spaces&(spaces<<8|afterSpace) == 0 {
+				out = binary.LittleEndian.AppendUint64(out, flipCase(chunk, 'A'))
+				afterSpace = spaces >> 56
+				i += lanes
+				continue
+			}
+		}
+		r, size := utf8.DecodeRuneInString(s[i:])
+		i += size
+		switch {
+		case 'A' <= r && r <= 'Z':
+			out, afterSpace = append(out, byte(r)+'a'-'A'), 0
+		case !unicode.IsSpace(r):
+			out, afterSpace = utf8.AppendRune(out, r), 0
+		case afterSpace == 0:
+			out, afterSpace = append(out, ' '), 0x80
+		}
+	}
+	if afterSpace != 0 && len(out) > 0 {
+		out = out[:len(out)-1]
+	}
+	return finish(out)
+}
+
+// fold folds case, and spares ASCII the slow tables: folding needs no context.
+func fold(s string) string {
+	s = changeCase(s, 'A', func(r rune) rune {
+		if r < utf8.RuneSelf {
+			return unicode.ToLower(r)
+		}
+		return r
+	})
+	folder := cases.Fold()
+	out := make([]byte, 0, len(s))
+	for s != "" {
+		start := asciiPrefix(s)
+		end := start
+		for end < len(s) {
+			if _, ok := loadASCII(s, end); ok {
+				break
+			}
+			end++
+		}
+		out = append(append(out, s[:start]...), folder.String(s[start:end])...)
+		s = s[end:]
+	}
+	return finish(out)
+}
+
+// finish makes a string of bytes that nothing else refers to, without copying them.
+func finish(b []byte) string { return unsafe.String(unsafe.SliceData(b), len(b)) }

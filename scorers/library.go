@@ -18,6 +18,9 @@ func Library() []dsl.Function {
 		{"text", textFunctions()},
 		{"numbers", numberFunctions()},
 		{"JSON", jsonFunctions()},
+		{"overlap", overlapFunctions()},
+		{"retrieval", retrievalFunctions()},
+		{"tools", toolFunctions()},
 	} {
 		for _, f := range group.functions {
 			library = append(library, f.declare(group.name))

@@ -20,7 +20,7 @@ type Filing struct {
 
 // Put creates or replaces a document, which keeps its place in lists.
 func (k Kind[T]) Put(tx *Tx, filing Filing, document *T) error {
-	body, err := Marshal(document)
+	body, err := value.Marshal(document)
 	if err != nil {
 		return err
 	}

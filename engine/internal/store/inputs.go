@@ -73,8 +73,10 @@ func (v View) chunkAround(runID string, index int) (inputs []result.Input, err e
 	if errors.Is(err, sql.ErrNoRows) {
 		return nil, nil
 	}
-	if err == nil {
-		inputs, err = codec.Inputs(data, start)
+	for err == nil && len(data) > 0 {
+		var input result.Input
+		input, data, err = codec.CutInput(data, start+len(inputs))
+		inputs = append(inputs, input)
 	}
 	if err != nil || index-start >= len(inputs) {
 		return nil, cmp.Or(err, codec.ErrCorrupt)

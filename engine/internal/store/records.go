@@ -20,7 +20,7 @@ func (v View) Records(ctx context.Context, runID string, query RecordQuery) iter
 			c.revision = *query.AfterRevision
 		}
 		if err := c.walk(ctx); err != nil && !errors.Is(err, errEnough) {
-			yield(nil, fmt.Errorf("cannot read the records of run %s: %w", runID, explain(err)))
+			yield(nil, fmt.Errorf("cannot read the run's records: %w", explain(err)))
 		}
 	}
 }

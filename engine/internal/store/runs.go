@@ -6,9 +6,6 @@ import (
 	"fmt"
 	"time"
 
-	"github.com/go-json-experiment/json"
-	"github.com/go-json-experiment/json/jsontext"
-
 	"github.com/evalspec/evalspec/engine/result"
 	"github.com/evalspec/evalspec/spec/value"
 )
@@ -27,7 +24,7 @@ func (tx *Tx) PutRun(run *result.Run) error {
 	if run.CreatedAt.IsZero() {
 		run.CreatedAt = run.UpdatedAt
 	}
-	body, err := Marshal(run)
+	body, err := value.Marshal(run)
 	if err != nil {
 		return fmt.Errorf("%w run: %w", ErrInvalid, err)
 	}
@@ -37,23 +34,19 @@ func (tx *Tx) PutRun(run *result.Run) error {
 		run.ID, run.Group, string(run.Status), run.CreatedAt.UnixNano(), cmp.Or(run.Trial, &result.Trial{}).ID, body)
 }
 
-// Marshal writes what the store keeps as JSON. Text that is not UTF-8, as a command's stderr can be, is mended.
-func Marshal[T any](v T) ([]byte, error) {
-	return value.Marshal(v, jsontext.AllowInvalidUTF8(true), json.Deterministic(true))
-}
-
 // Run implements Store.
 func (v View) Run(_ context.Context, id string) (*result.Run, error) {
 	runs, err := v.runs("WHERE id >= ?1 AND id < ?1 || x'ff' ORDER BY id LIMIT 2", id)
 	switch {
 	case err != nil:
-		return nil, err
 	case len(runs) == 0 || id == "":
-		return nil, fmt.Errorf("run %q: %w; `evalspec runs` lists the stored runs", id, ErrNotFound)
+		err = fmt.Errorf("%w; `evalspec runs` lists the stored runs", ErrNotFound)
 	case len(runs) > 1 && runs[0].ID != id:
-		return nil, fmt.Errorf("%w run %q: both %s and %s start that way; give more of the id", ErrInvalid, id, runs[0].ID, runs[1].ID)
+		err = fmt.Errorf("%w prefix: both %s and %s start with it; give more of the id", ErrInvalid, runs[0].ID, runs[1].ID)
+	default:
+		return runs[0].Run, nil
 	}
-	return runs[0].Run, nil
+	return nil, fmt.Errorf("run %q: %w", id, err)
 }
 
 // Runs implements Store. A run that was uploaded into the store that it came from is listed once.

@@ -1,6 +1,10 @@
 package codec
 
-import "github.com/evalspec/evalspec/engine/result"
+import (
+	"slices"
+
+	"github.com/evalspec/evalspec/engine/result"
+)
 
 // Decoder reads records. Its zero value is ready, and it is for one goroutine.
 type Decoder struct {
@@ -106,21 +110,13 @@ func (d *Decoder) call() *result.Call {
 	return c
 }
 
-// Inputs reads what AppendInput wrote, and numbers it from first. The JSON points into data.
-func Inputs(data []byte, first int) ([]result.Input, error) {
-	var inputs []result.Input
-	for len(data) > 0 {
-		var fields [3][]byte
-		for i := range fields {
-			var err error
-			if fields[i], data, err = CutFrame(data); err != nil {
-				return nil, err
-			}
+// CutInput reads what AppendInput wrote, and returns what follows it. The JSON points into data.
+func CutInput(data []byte, index int) (input result.Input, rest []byte, err error) {
+	var fields [3][]byte
+	for i := range fields {
+		if fields[i], data, err = CutFrame(data); err != nil {
+			return input, nil, err
 		}
-		size := len(fields[2])
-		inputs = append(inputs, result.Input{
-			Index: first + len(inputs), ID: string(fields[0]), DatasetRecordID: string(fields[1]), JSON: fields[2][:size:size],
-		})
 	}
-	return inputs, nil
+	return result.Input{Index: index, ID: string(fields[0]), DatasetRecordID: string(fields[1]), JSON: slices.Clip(fields[2])}, data, nil
 }

@@ -102,10 +102,10 @@ func (e *Encoder) call(dst []byte, c *result.Call) []byte {
 		flag(hasCost, c.Cost != nil)|flag(hasToolCalls, c.ToolCalls != nil)|flag(isTruncated, c.Truncated)|flag(isCached, c.Cached))
 	dst = appendString(appendString(appendFloat(dst, c.LatencyMS), c.Model), c.FinishReason)
 	if c.InputTokens != nil {
-		dst = appendSigned(dst, *c.InputTokens)
+		dst = AppendNumber(dst, *c.InputTokens)
 	}
 	if c.OutputTokens != nil {
-		dst = appendSigned(dst, *c.OutputTokens)
+		dst = AppendNumber(dst, *c.OutputTokens)
 	}
 	if c.Cost != nil {
 		dst = appendFloat(dst, *c.Cost)

@@ -84,7 +84,7 @@ func (e *Encoder) value(dst []byte, v any, q *quotes, depth int) []byte {
 	case bool:
 		return append(dst, tagFalse+flag(1, x))
 	case int64:
-		return appendSigned(append(dst, tagInt), x)
+		return AppendNumber(append(dst, tagInt), x)
 	case uint64:
 		return binary.AppendUvarint(append(dst, tagUint), x)
 	case float64:
@@ -112,8 +112,6 @@ func (e *Encoder) value(dst []byte, v any, q *quotes, depth int) []byte {
 	}
 	return dst
 }
-
-func appendSigned(dst []byte, n int64) []byte { return binary.AppendVarint(dst, n) }
 
 func (r *reader) signed() int64 {
 	n := r.uint()

@@ -31,6 +31,18 @@ func CutFrame[T string | []byte](data T) (frame, rest T, err error) {
 	return data[width:end], data[end:], nil
 }
 
+// AppendNumber appends a number.
+func AppendNumber(dst []byte, n int64) []byte { return binary.AppendVarint(dst, n) }
+
+// CutNumber returns the first number and what follows it.
+func CutNumber(data []byte) (n int64, rest []byte, err error) {
+	n, width := binary.Varint(data)
+	if width <= 0 {
+		return 0, nil, ErrCorrupt
+	}
+	return n, data[width:], nil
+}
+
 // reader reads from a string, so that the strings it returns cost no copy.
 // After a failure it returns zeros, and the caller checks once, at the end.
 type reader struct {

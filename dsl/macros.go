@@ -1,0 +1,188 @@
+package dsl
+
+import (
+	"cmp"
+	"errors"
+	"sync"
+
+	"github.com/google/cel-go/common/ast"
+
+	"github.com/evalspec/evalspec/spec/shape"
+)
+
+// macro compiles a call whose arguments are not simply evaluated first. A function has no target.
+type macro func(c *compiler, e ast.Expr, target *node, args []ast.Expr, in scope) *node
+
+var (
+	macroTable map[callee]macro
+	macrosOnce sync.Once // not OnceValue, as the table's functions refer to it
+)
+
+func macros() map[callee]macro {
+	macrosOnce.Do(func() {
+		macroTable = map[callee]macro{
+			{"has", false}:              (*compiler).has,
+			{"cel.bind", false}:         (*compiler).bind,
+			{"math.least", false}:       extreme(below),
+			{"math.greatest", false}:    extreme(above),
+			{"or", true}:                fallback(true),
+			{"orValue", true}:           fallback(false),
+			{"optMap", true}:            mapOptional(false),
+			{"optFlatMap", true}:        mapOptional(true),
+			{"all", true}:               looping(loopForm{1, 2, false, "x, condition"}, quantifier(false)),
+			{"exists", true}:            looping(loopForm{1, 2, false, "x, condition"}, quantifier(true)),
+			{"exists_one", true}:        looping(loopForm{1, 2, false, "x, condition"}, exactlyOne),
+			{"existsOne", true}:         looping(loopForm{1, 2, false, "x, condition"}, exactlyOne),
+			{"filter", true}:            looping(loopForm{1, 1, false, "x, condition"}, filter),
+			{"sortBy", true}:            looping(loopForm{1, 1, false, "x, key"}, sortBy),
+			{"map", true}:               looping(loopForm{1, 1, true, "x, value"}, transformList),
+			{"transformList", true}:     looping(loopForm{2, 2, true, "key, x, value"}, transformList),
+			{"transformMap", true}:      looping(loopForm{2, 2, true, "key, x, value"}, transformMap),
+			{"transformMapEntry", true}: looping(loopForm{2, 2, true, "key, x, object"}, transformMapEntry),
+		}
+	})
+	return macroTable
+}
+
+func (c *compiler) misused(e ast.Expr, params string) *node {
+	name := e.AsCall().FunctionName()
+	return c.fail(c.nameSpan(e), codeType, "write `"+name+"("+params+")`", "`%s` has the wrong number of arguments", name)
+}
+
+// declare adds a local variable, which becomes the scope's innermost.
+func (c *compiler) declare(name ast.Expr, s *shape.Shape, in scope) scope {
+	if name.Kind() != ast.IdentKind {
+		c.fail(c.spanOf(name), codeSyntax, "", "%s cannot name a variable", c.quote(name))
+	}
+	in.local = &local{name: name.AsIdent(), shape: s, slot: c.locals, outer: in.local}
+	c.locals++
+	return in
+}
+
+func (c *compiler) bind(e ast.Expr, _ *node, args []ast.Expr, in scope) *node {
+	if len(args) != 3 {
+		return c.misused(e, "name, value, result")
+	}
+	bound := c.compile(args[1], in)
+	in = c.declare(args[0], bound.shape, in)
+	body, slot := c.compile(args[2], in), in.local.slot
+	var within func(n *node) *node
+	within = func(n *node) *node {
+		inner := *n
+		inner.constant, inner.value, inner.read, inner.parts = false, nil, 0, nil
+		inner.eval = func(f *frame) (any, error) {
+			v, err := bound.eval(f)
+			if err != nil {
+				v = err // fails only if it is read, as a guard may come first
+			}
+			f.stack[slot] = v
+			return n.eval(f)
+		}
+		for _, part := range n.parts {
+			if !part.constant && (n == body || n.combines || n.shape.Kind == shape.Bool) {
+				inner.parts = append(inner.parts, within(part))
+			}
+		}
+		return &inner
+	}
+	return within(body)
+}
+
+// fallback compiles `or`, whose argument is optional too, and `orValue`.
+func fallback(staysOptional bool) macro {
+	return func(c *compiler, e ast.Expr, target *node, args []ast.Expr, in scope) *node {
+		if len(args) != 1 {
+			return c.misused(e, "fallback")
+		}
+		other := c.compile(args[0], in)
+		if !mayBe(target.shape, optionalKind) {
+			return c.wrongShape(target, "an optional value", "read the field with `.?`, as in `input.?note`")
+		}
+		content, alternative := elemOf(target.shape), c.entryShape(other, staysOptional)
+		if !compatible(content, alternative) {
+			return c.wrongShape(other, describe(content), c.conversionHint(other, content))
+		}
+		n := &node{shape: join(content, alternative), parts: []*node{target, other}}
+		if alternative.Kind == shape.Map && alternative.Elem == nil && content.Kind == shape.Object {
+			n.shape = join(content, shape.ObjectOf(nil)) // `{}` lacks every field, and typos still show
+		}
+		if staysOptional {
+			n.shape = optionalOf(n.shape)
+		}
+		n.eval = func(f *frame) (any, error) {
+			o, err := c.entry(f, target, true)
+			switch {
+			case err != nil:
+				return nil, err
+			case !o.present:
+				return other.eval(f)
+			case staysOptional:
+				return o, nil
+			}
+			return o.value, nil
+		}
+		return n
+	}
+}
+
+func mapOptional(flat bool) macro {
+	return func(c *compiler, e ast.Expr, target *node, args []ast.Expr, in scope) *node {
+		if len(args) != 2 {
+			return c.misused(e, "x, value")
+		}
+		in = c.declare(args[0], c.entryShape(target, true), in)
+		body, slot := c.compile(args[1], in), in.local.slot
+		return &node{shape: optionalOf(c.entryShape(body, flat)), parts: []*node{target}, eval: func(f *frame) (any, error) {
+			o, err := c.entry(f, target, true)
+			if err != nil || !o.present {
+				return o, err
+			}
+			f.stack[slot] = o.value
+			return c.entry(f, body, flat)
+		}}
+	}
+}
+
+// extreme compiles math.least and math.greatest, which take numbers or one list of them.
+func extreme(wanted order) macro {
+	return func(c *compiler, e ast.Expr, _ *node, exprs []ast.Expr, in scope) *node {
+		if len(exprs) == 0 {
+			return c.misused(e, "a, b")
+		}
+		args := c.compileAll(exprs, in)
+		s := &signature{run: func(f *frame, args []any) (any, error) { return f.extreme(wanted, args) }}
+		var result *shape.Shape
+		for _, arg := range args {
+			number := arg.shape
+			if len(args) == 1 && number.Kind == shape.List {
+				number = elemOf(number)
+			}
+			if !mayBe(number, shape.Double) {
+				return c.wrongShape(arg, "a number", c.conversionHint(arg, doubleShape))
+			}
+			s.params, result = append(s.params, dynShape), join(result, number)
+		}
+		if result.Kind != shape.Int {
+			result = doubleShape
+		}
+		return &node{shape: shape.Of(result.Kind), parts: args, eval: c.invoke(e, []*signature{s}, args)}
+	}
+}
+
+func (f *frame) extreme(wanted order, numbers []any) (best any, err error) {
+	if len(numbers) == 1 && kindOf(numbers[0]) == shape.List {
+		if numbers, err = f.items(numbers[0]); len(numbers) == 0 {
+			return nil, cmp.Or(err, errors.New("the list is empty"))
+		}
+	}
+	best = numbers[0]
+	for _, number := range numbers {
+		if family(kindOf(number)) != shape.Double {
+			return nil, errors.New(show(number) + " is not a number")
+		}
+		if result, _ := compare(number, best); result == wanted || isNaN(number) {
+			best = number
+		}
+	}
+	return best, nil
+}

@@ -1,0 +1,154 @@
+package call
+
+import (
+	"context"
+	"sync"
+
+	"github.com/evalspec/evalspec/engine/result"
+)
+
+// Usage is a guess at what a model call will spend, made before the call.
+type Usage struct {
+	Tokens int64
+	Cost   float64
+}
+
+// Budget counts what model calls spend. Each Reserve that succeeds is followed by one Settle.
+type Budget interface {
+	// Reserve counts one attempt. It waits while the calls in flight may use up what is left,
+	// and returns a *Stop once nothing is.
+	Reserve(ctx context.Context, estimate Usage) error
+	// Settle replaces the estimate by what the reply reports. The reply is nil if none came.
+	Settle(ctx context.Context, estimate Usage, reply *result.Call) error
+}
+
+// Caps are the most that may be spent. A nil one is no cap.
+type Caps struct {
+	Calls  *int64
+	Tokens *int64
+	Cost   *float64
+}
+
+// NewBudget returns a Budget that is kept in this process.
+func NewBudget(caps Caps) Budget {
+	b := &budget{maxCalls: caps.Calls, cost: meter{limit: caps.Cost}}
+	if caps.Tokens != nil {
+		b.tokens.limit = new(float64(*caps.Tokens))
+	}
+	return b
+}
+
+type budget struct {
+	mu           sync.Mutex
+	settled      signal
+	maxCalls     *int64
+	calls        int64
+	inFlight     int
+	tokens, cost meter
+	silentModel  string // one whose reply could not be counted
+}
+
+// meter counts what only a reply can tell. It holds each call in flight at its estimate,
+// scaled by the most that a reply has yet exceeded its own.
+type meter struct {
+	limit           *float64
+	spent, reserved float64
+	scale           float64 // 0 until the first reply
+}
+
+func (m *meter) isSpent() bool { return m.limit != nil && m.spent >= *m.limit }
+
+func (m *meter) mayBeSpent() bool {
+	return m.limit != nil && (m.scale == 0 || m.spent+m.reserved*m.scale >= *m.limit)
+}
+
+func (m *meter) count(estimate, used float64) {
+	m.spent += used
+	m.scale = max(m.scale, 1)
+	if estimate > 0 {
+		m.scale = max(m.scale, used/estimate)
+	}
+}
+
+func (b *budget) Reserve(ctx context.Context, estimate Usage) error {
+	b.mu.Lock()
+	defer b.mu.Unlock()
+	for {
+		if err := b.spent(); err != nil {
+			return err
+		}
+		if b.inFlight == 0 || !b.tokens.mayBeSpent() && !b.cost.mayBeSpent() {
+			break
+		}
+		if err := b.settled.wait(ctx, &b.mu); err != nil {
+			return err
+		}
+	}
+	b.calls++
+	b.inFlight++
+	b.tokens.reserved += float64(estimate.Tokens)
+	b.cost.reserved += estimate.Cost
+	return nil
+}
+
+func (b *budget) spent() error {
+	switch {
+	case b.maxCalls != nil && b.calls >= *b.maxCalls:
+		return Stopf("the budget of %d calls is spent", *b.maxCalls)
+	case b.tokens.isSpent():
+		return Stopf("the budget of %.0f tokens is spent: %.0f were used", *b.tokens.limit, b.tokens.spent)
+	case b.cost.isSpent():
+		return Stopf("the cost budget of %g is spent: %.6g was used", *b.cost.limit, b.cost.spent)
+	case b.silentModel != "":
+		return Stopf("%s did not report what a call used, so a budget of tokens or cost cannot be kept; use budget.calls", b.silentModel)
+	}
+	return nil
+}
+
+func (b *budget) Settle(_ context.Context, estimate Usage, reply *result.Call) error {
+	b.mu.Lock()
+	defer b.mu.Unlock()
+	defer b.settled.wake()
+	b.inFlight--
+	b.tokens.reserved -= float64(estimate.Tokens)
+	b.cost.reserved -= estimate.Cost
+	if reply == nil {
+		return nil
+	}
+	tokens := add(reply.InputTokens, reply.OutputTokens)
+	if tokens != nil {
+		b.tokens.count(float64(estimate.Tokens), float64(*tokens))
+	}
+	if reply.Cost != nil {
+		b.cost.count(estimate.Cost, *reply.Cost)
+	}
+	if tokens == nil && b.tokens.limit != nil || reply.Cost == nil && b.cost.limit != nil {
+		b.silentModel = reply.Model
+	}
+	return nil
+}
+
+// signal is a condition variable whose wait ends with a context. Its user holds the lock.
+type signal struct{ changed chan struct{} }
+
+func (s *signal) wait(ctx context.Context, held *sync.Mutex) error {
+	if s.changed == nil {
+		s.changed = make(chan struct{})
+	}
+	changed := s.changed
+	held.Unlock()
+	defer held.Lock()
+	select {
+	case <-changed:
+		return nil
+	case <-ctx.Done():
+		return context.Cause(ctx)
+	}
+}
+
+func (s *signal) wake() {
+	if s.changed != nil {
+		close(s.changed)
+		s.changed = nil
+	}
+}

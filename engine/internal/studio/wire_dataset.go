@@ -23,8 +23,10 @@ type DatasetList struct {
 	Datasets Page[Dataset] `json:"datasets"`
 }
 
-// DatasetRecordRequest adds a record to a dataset, alone or in a Batch. The payload is an object.
+// DatasetRecordRequest adds a record to a dataset, alone or in a Batch, which is answered with a
+// Batch of DatasetRecord. The payload is an object. Only in a Batch may the client choose the ID.
 type DatasetRecordRequest struct {
+	ID         string         `json:"id,omitempty"`
 	Payload    jsontext.Value `json:"payload"`
 	Properties map[string]any `json:"properties,omitempty"`
 	Source     string         `json:"source,omitempty"`

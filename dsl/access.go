@@ -55,7 +55,7 @@ func (c *compiler) access(e ast.Expr, in scope, mode accessMode) *node {
 			return c.findMember(f, holder, key, func(kind shape.Kind) bool { return kind == shape.Null })
 		}
 	case tested:
-		n.shape, n.ifTrue, n.path = boolShape, withPath(holder.ifTrue, n.path), ""
+		n.shape, n.ifTrue, n.path, n.parts = boolShape, withPath(holder.ifTrue, n.path), "", nil
 		lenient := func(kind shape.Kind) bool { return !in.negated || kind == shape.Null && container.Nullable }
 		n.eval = func(f *frame) (any, error) {
 			member, err := c.findMember(f, holder, key, lenient)

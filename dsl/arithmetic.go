@@ -13,7 +13,6 @@ import (
 	"github.com/google/cel-go/common/types/traits"
 
 	"github.com/evalspec/evalspec/spec/shape"
-	"github.com/evalspec/evalspec/spec/value"
 )
 
 var (
@@ -97,7 +96,7 @@ func (c *compiler) negation(e ast.Expr, in scope) *node {
 		if err != nil {
 			return nil, err
 		}
-		if _, isNumber := value.Number(v); !isNumber {
+		if _, isNumber := numberOf(v); !isNumber {
 			return nil, c.wrongValue(operand, v, "a number")
 		}
 		return f.calculate('*', int64(-1), v)
@@ -105,8 +104,8 @@ func (c *compiler) negation(e ast.Expr, in scope) *node {
 }
 
 func (f *frame) calculate(sign byte, a, b any) (any, error) {
-	x, isNumberA := value.Number(a)
-	y, isNumberB := value.Number(b)
+	x, isNumberA := numberOf(a)
+	y, isNumberB := numberOf(b)
 	switch {
 	case !isNumberA || !isNumberB:
 		return f.combine(sign, a, b)
@@ -127,7 +126,7 @@ func (f *frame) calculate(sign byte, a, b any) (any, error) {
 		result = math.Mod(x, y)
 	}
 	switch {
-	case kindOf(a) == shape.Double || kindOf(b) == shape.Double:
+	case !isInteger(a) || !isInteger(b):
 		return result, nil
 	case max(math.Abs(x), math.Abs(y), math.Abs(result)) < maxExactDouble:
 		return int64(result), nil
@@ -175,15 +174,4 @@ func (f *frame) combine(sign byte, a, b any) (any, error) {
 		return slices.Concat(x, b.(types.Bytes)), nil
 	}
 	return fromCEL(a.(traits.Adder).Add(b.(ref.Val)))
-}
-
-// wholeNumber returns a number of any kind as an integer, if it is one.
-func wholeNumber(v any) (int64, bool) {
-	switch n := v.(type) {
-	case int64:
-		return n, true
-	case float64:
-		return int64(n), n == math.Trunc(n) && n >= math.MinInt64 && n < math.MaxInt64
-	}
-	return 0, false
 }

@@ -8,10 +8,13 @@ import (
 	"github.com/google/cel-go/common/types"
 	"github.com/google/cel-go/common/types/ref"
 	"github.com/google/cel-go/common/types/traits"
+
+	"github.com/evalspec/evalspec/spec/shape"
 )
 
 // bound makes a builtin of a function that was written against cel-go's values.
-func bound(binding *functions.Overload) builtin {
+func bound(binding *functions.Overload, declared *shape.Shape) builtin {
+	givesTexts := declared.Kind == shape.List && declared.Elem.Kind == shape.String
 	return func(f *frame, args []any) (any, error) {
 		held := f.held
 		var few [2]ref.Val
@@ -33,6 +36,10 @@ func bound(binding *functions.Overload) builtin {
 		default:
 			result = binding.Function(append([]ref.Val(nil), converted...)...) // a copy keeps few on the stack
 		}
+		if list, ok := result.(traits.Lister); ok && givesTexts {
+			lazy := celTexts{list}
+			return lazy, f.hold(lazy.Len() * itemBytes)
+		}
 		v, err := fromCEL(result)
 		if err != nil {
 			return nil, err
@@ -48,6 +55,8 @@ func (f *frame) toCEL(v any) (ref.Val, error) {
 		return types.String(x), nil
 	case texts:
 		return types.NewStringList(types.DefaultTypeAdapter, x), nil
+	case celTexts:
+		return x.list, nil
 	case ref.Val:
 		return x, nil
 	}
@@ -75,7 +84,7 @@ func fromCEL(v ref.Val) (any, error) {
 		return uint64(x), nil
 	case types.Null:
 		return nil, nil
-	case types.Bytes, types.Timestamp, types.Duration, *types.Type:
+	case types.Bytes, types.Timestamp, types.Duration, *types.Type, refinedDouble:
 		return v, nil
 	case *types.Err:
 		return nil, x.Unwrap()

@@ -3,7 +3,6 @@ package dsl
 import (
 	"errors"
 	"fmt"
-	"math"
 	"strconv"
 	"strings"
 
@@ -36,18 +35,12 @@ func builtins() map[string]builtin {
 		"replace":     replace,
 		"join":        joinTexts,
 
-		"matches":          withComputedPattern(matches),
-		"regex.extract":    withComputedPattern(extract),
-		"regex.extractAll": withComputedPattern(extractAll),
-		"regex.replace":    withComputedPattern(replaceMatches),
-
 		"lists.range":     listRange,
 		"first":           endItem(func(List) int { return 0 }),
 		"last":            endItem(func(list List) int { return list.Len() - 1 }),
 		"slice":           slice,
 		"reverse":         reverse,
 		"flatten":         flatten,
-		"sort":            sortList,
 		"distinct":        distinct,
 		"sets.contains":   func(f *frame, args []any) (any, error) { return f.containsAll(args[0], args[1]) },
 		"sets.equivalent": equivalent,
@@ -108,15 +101,10 @@ func toString(f *frame, args []any) (any, error) {
 	return value.Text(args[0])
 }
 
-func isNaN(v any) bool {
-	number, _ := v.(float64)
-	return math.IsNaN(number)
-}
-
 func ofNonZeroValue(_ *frame, args []any) (any, error) {
 	v := args[0]
 	zeroer, isCEL := v.(interface{ IsZeroValue() bool })
-	if number, isNumber := value.Number(v); v == nil || v == false || isNumber && number == 0 || sizeOf(v) == 0 || isCEL && zeroer.IsZeroValue() {
+	if number, isNumber := numberOf(v); v == nil || v == false || isNumber && number == 0 || sizeOf(v) == 0 || isCEL && zeroer.IsZeroValue() {
 		return optional{}, nil
 	}
 	return optional{v, true}, nil

@@ -42,7 +42,7 @@ func (c *compiler) call(e ast.Expr, in scope) *node {
 	if key.name == "hasValue" {
 		n.ifTrue = target.ifTrue
 	}
-	n.eval = c.invoke(e, c.withPattern(key.name, signatures, args), args)
+	n.eval = c.invoke(e, key.name, c.withPattern(key.name, signatures, args), args)
 	return n
 }
 
@@ -66,8 +66,9 @@ func (c *compiler) unknownFunction(e ast.Expr, key callee, target *node, in scop
 		written = append(written, c.textOf(arg))
 	}
 	// The arguments may have mistakes of their own, but a name that a misspelt loop declares is none.
+	mayLoop := key.method || macros()[callee{key.name, true}] != nil
 	for i, arg := range args {
-		if name := arg.AsIdent(); name != "" && i < len(args)-1 && c.env.variables[name] == nil {
+		if name := arg.AsIdent(); mayLoop && name != "" && in.find(name) == nil && i < len(args)-1 && c.env.variables[name] == nil {
 			in = c.declare(arg, dynShape, in)
 		}
 		c.compile(arg, in)
@@ -149,61 +150,4 @@ func (m *mismatch) needs(name func(*shape.Shape) string) string {
 		}
 	}
 	return strings.Join(names, " or ")
-}
-
-func (s *source) invoke(e ast.Expr, signatures []*signature, args []*node) evalFunc {
-	return func(f *frame) (any, error) {
-		base, steps := len(f.stack), 0
-		for _, arg := range args {
-			v, err := arg.eval(f)
-			if err != nil {
-				f.stack = f.stack[:base]
-				return nil, err
-			}
-			f.stack, steps = append(f.stack, v), steps+stepsFor(v)
-		}
-		values := f.stack[base:]
-		f.stack = f.stack[:base] // a builtin evaluates nothing, so the values stay as they are
-		if err := f.spend(steps); err != nil {
-			return nil, err
-		}
-		for _, convert := range [...]bool{false, true} {
-			for _, candidate := range signatures {
-				misfit, err := candidate.takes(f, values, convert)
-				if err != nil {
-					return nil, err
-				}
-				if misfit < 0 {
-					result, err := candidate.run(f, values)
-					if err != nil {
-						return nil, s.callError(e, values, err)
-					}
-					return result, nil
-				}
-			}
-		}
-		return nil, s.wrongArgument(f, e, signatures, args, values)
-	}
-}
-
-func (s *source) callError(e ast.Expr, args []any, err error) error {
-	if strings.HasPrefix(err.Error(), "type conversion error") { // cel-go's message lacks the value
-		err = fmt.Errorf("cannot convert %s", show(args[0]))
-	}
-	return s.errorAt(e, err)
-}
-
-func (s *source) wrongArgument(f *frame, e ast.Expr, signatures []*signature, args []*node, values []any) error {
-	var nearest mismatch
-	for _, candidate := range signatures {
-		misfit, _ := candidate.takes(f, values, true)
-		nearest.add(candidate, misfit)
-	}
-	needs := nearest.needs(func(wanted *shape.Shape) string {
-		if wanted.Kind == shape.Int || wanted.Kind == uintKind {
-			return "a whole number"
-		}
-		return describe(wanted)
-	})
-	return fmt.Errorf("%s is %s, but `%s` needs %s", s.quote(args[nearest.at].expr), show(values[nearest.at]), e.AsCall().FunctionName(), needs)
 }

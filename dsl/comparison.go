@@ -82,11 +82,11 @@ func (c *compiler) membership(e ast.Expr, in scope) *node {
 	item, holder := c.operands(e, in)
 	n := &node{shape: boolShape, parts: []*node{item, holder}}
 	switch family(holder.shape.Kind) {
-	case shape.Dyn:
 	case shape.List:
 		if elem := elemOf(holder.shape); !compatible(item.shape, elem) {
 			return c.fail(c.spanOf(e), codeType, c.conversionHint(item, elem), "cannot look for %s in %s", describe(item.shape), describe(holder.shape))
 		}
+	case shape.Dyn:
 	case shape.Map:
 		c.constantKey(item)
 		c.noteField(holder, item)

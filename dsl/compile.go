@@ -6,6 +6,7 @@ import (
 	"maps"
 	"slices"
 	"strconv"
+	"strings"
 
 	"github.com/google/cel-go/common/ast"
 	"github.com/google/cel-go/common/operators"
@@ -37,6 +38,8 @@ type node struct {
 	parts    []*node
 	combines bool
 	label    string // shown instead of the source
+	// guarded is set on an operand that may use the fields which another tests for.
+	guarded bool
 }
 
 // compiler types a tree and builds its closures in one pass.
@@ -64,6 +67,8 @@ type local struct {
 }
 
 func (l *local) path() string { return "#" + strconv.Itoa(l.slot) }
+
+func isLocalPath(path string) bool { return path[0] == '#' || strings.Contains(path, "[#") }
 
 func (s scope) assuming(paths []string) scope {
 	s.present = slices.Concat(s.present, paths)
@@ -163,6 +168,8 @@ func (c *compiler) conversionHint(n *node, wanted *shape.Shape) string {
 		return "write the number without quotes, or convert with `double(" + text + ")`"
 	case from == shape.String && (to == shape.Double || to == shape.Bool && n.path != ""):
 		return fmt.Sprintf("convert it with `%s(%s)`; CSV and spreadsheet cells are strings unless `dataset.schema` says otherwise", to, text)
+	case n.constant && to == shape.List:
+		return "write `[" + text + "]`"
 	case from == shape.String && (to == shape.Map || to == shape.List):
 		return "if it holds JSON, write `parseJSON(" + text + ")`"
 	case to == shape.String && (from == shape.Double || from == shape.Bool || from == bytesKind):

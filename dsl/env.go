@@ -56,7 +56,7 @@ func (e *Env) Assuming(condition *Expr) *Env {
 		return e
 	}
 	next := *e
-	next.present = slices.Concat(e.present, condition.root.ifTrue)
+	next.present = slices.DeleteFunc(slices.Concat(e.present, condition.root.ifTrue), isLocalPath)
 	return &next
 }
 

@@ -3,7 +3,6 @@ package dsl
 import (
 	"cmp"
 	"math"
-	"math/big"
 	"slices"
 
 	"github.com/google/cel-go/common/types"
@@ -11,7 +10,6 @@ import (
 	"github.com/google/cel-go/common/types/traits"
 
 	"github.com/evalspec/evalspec/spec/shape"
-	"github.com/evalspec/evalspec/spec/value"
 )
 
 type order int
@@ -23,9 +21,6 @@ const (
 	unordered // NaN and anything
 )
 
-// Up to here a double holds every integer.
-const maxExactDouble = 1 << 53
-
 func sameFamily(a, b any) bool { return family(kindOf(a)) == family(kindOf(b)) }
 
 // stepsFor is the work of one pass over a value that may be a text.
@@ -36,8 +31,8 @@ func stepsFor(v any) int {
 
 // compare reports false for values that have no order between them.
 func compare(a, b any) (order, bool) {
-	if x, ok := value.Number(a); ok {
-		y, ok := value.Number(b)
+	if x, ok := numberOf(a); ok {
+		y, ok := numberOf(b)
 		switch {
 		case math.IsNaN(x) || math.IsNaN(y):
 			return unordered, ok
@@ -62,16 +57,6 @@ func compare(a, b any) (order, bool) {
 	return level + order(result), ok
 }
 
-func exactly(number any) *big.Float {
-	switch n := number.(type) {
-	case int64:
-		return new(big.Float).SetInt64(n)
-	case uint64:
-		return new(big.Float).SetUint64(n)
-	}
-	return big.NewFloat(number.(float64))
-}
-
 // equal is value.Equal for all that an expression can hold, under its deadline.
 func (f *frame) equal(a, b any) (bool, error) {
 	if err := f.spend(stepsFor(a)); err != nil {
@@ -86,6 +71,11 @@ func (f *frame) equal(a, b any) (bool, error) {
 	case int64, uint64, float64:
 		result, ok := compare(a, b)
 		return ok && result == level, nil
+	case refinedDouble:
+		if y, ok := b.(refinedDouble); ok {
+			return x.Equal(y) == types.True, nil
+		}
+		return f.equal(x.Value(), b)
 	case optional:
 		y, ok := b.(optional)
 		if !ok || x.present != y.present {
@@ -135,7 +125,7 @@ func (f *frame) allEqual(count int, pair func(int) (any, any)) (bool, error) {
 
 // search looks for a value in a list. alike is false if the list has only items of other kinds.
 func (f *frame) search(list, wanted any) (found, alike bool, err error) {
-	if words, ok := list.(texts); ok {
+	if words, ok := asTexts(list); ok {
 		word, isText := wanted.(string)
 		return isText && slices.Contains(words, word), isText || len(words) == 0, f.spend(len(words))
 	}

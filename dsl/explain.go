@@ -31,12 +31,16 @@ func (e *Expr) Explain(ctx context.Context, vars Vars) []Part {
 			if part.constant || len(parts) == maxParts {
 				continue
 			}
+			v, err := evaluate(ctx, vars, part, e.locals)
+			if err != nil && part.guarded {
+				continue // the guard is shown, and says why
+			}
 			text := part.label
 			if text == "" {
 				text = e.source.textOf(part.expr)
 			}
 			if !part.combines && !slices.ContainsFunc(parts, func(p Part) bool { return p.Source == text }) {
-				parts = append(parts, Part{text, showResult(evaluate(ctx, vars, part, e.locals))})
+				parts = append(parts, Part{text, showResult(v, err)})
 			}
 			if part.combines || n.combines && part.shape.Kind == shape.Bool && part.path == "" {
 				open(part)
@@ -74,9 +78,11 @@ func writeValue(text *strings.Builder, v any) {
 		} else {
 			fmt.Fprint(text, x)
 		}
+	case refinedDouble:
+		writeValue(text, x.Value())
 	case bool, int64, uint64:
 		fmt.Fprint(text, x)
-	case []any, texts:
+	case []any, texts, celTexts:
 		list, _ := asList(v)
 		text.WriteByte('[')
 		for i := 0; i < list.Len() && text.Len() < enough; i++ {

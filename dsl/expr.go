@@ -38,7 +38,7 @@ func (e *Env) Compile(source string) (*Expr, []Problem) {
 		slices.SortStableFunc(c.problems, func(a, b Problem) int { return cmp.Compare(a.Start, b.Start) })
 		return nil, c.problems
 	}
-	result := exported(root.shape, map[*shape.Shape]*shape.Shape{})
+	result := new(shapeWalk).exported(root.shape)
 	return &Expr{text: source, source: parsed, root: root, locals: c.locals, shape: result, reads: c.reads}, nil
 }
 

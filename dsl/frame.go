@@ -112,7 +112,7 @@ func (f *frame) tooBig() error {
 
 func (f *frame) allowFor(list List) {
 	switch list.(type) {
-	case texts, values:
+	case texts, celTexts, values:
 	default:
 		f.extraTime = max(f.extraTime, time.Duration(list.Len())*timePerLazyItem)
 	}

@@ -39,7 +39,7 @@ func slice(f *frame, args []any) (any, error) {
 	if err := checkRange(start, end, sizeOf(args[0])); err != nil {
 		return nil, err
 	}
-	if words, ok := args[0].(texts); ok {
+	if words, ok := asTexts(args[0]); ok {
 		return words[start:end:end], nil
 	}
 	items, err := f.items(args[0])

@@ -11,9 +11,7 @@ import (
 
 func (c *compiler) condition(e ast.Expr, in scope) *node {
 	n := c.compile(e, in)
-	if c.expect(n, shape.Bool); n.shape.Kind != shape.Bool {
-		n.ifTrue = nil
-	}
+	c.expect(n, shape.Bool)
 	return n
 }
 
@@ -40,7 +38,7 @@ func (c *compiler) logic(e ast.Expr, in scope, decisive bool) *node {
 		right = c.condition(args[1], in.assuming(left.ifTrue))
 		n.ifTrue, n.ifFalse = slices.Concat(left.ifTrue, right.ifTrue), inBoth(left.ifFalse, right.ifFalse)
 	}
-	n.parts = []*node{left, right}
+	n.parts, right.guarded = []*node{left, right}, left.isGuard()
 	n.eval = func(f *frame) (any, error) {
 		a, errA := c.truth(f, left)
 		if errA == nil && a == decisive {
@@ -54,6 +52,8 @@ func (c *compiler) logic(e ast.Expr, in scope, decisive bool) *node {
 	}
 	return n
 }
+
+func (n *node) isGuard() bool { return len(n.ifTrue)+len(n.ifFalse) > 0 }
 
 func inBoth(a, b []string) []string {
 	return slices.DeleteFunc(slices.Clone(a), func(path string) bool { return !slices.Contains(b, path) })
@@ -77,6 +77,7 @@ func (c *compiler) conditional(e ast.Expr, in scope) *node {
 		return c.fail(c.spanOf(e), codeType, c.pairHint(yes, no), "one branch is %s and the other is %s", describe(yes.shape), describe(no.shape))
 	}
 	n := &node{shape: join(yes.shape, no.shape), parts: []*node{test, yes, no}, combines: true}
+	yes.guarded, no.guarded = test.isGuard(), test.isGuard()
 	if no.value == false {
 		n.ifTrue = slices.Concat(test.ifTrue, yes.ifTrue)
 	}

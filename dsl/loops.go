@@ -120,9 +120,13 @@ func (l *loop) test(f *frame, condition *node) (bool, error) {
 func (l *loop) collect(f *frame) (any, error) {
 	held := f.held
 	v, err := l.body.eval(f)
-	switch v.(type) {
+	switch x := v.(type) {
 	case nil, bool, int64, float64:
 		f.held = held
+	case string:
+		if f.held > held+len(x) { // a copy lets go of the longer text that it may be cut from
+			v, f.held = strings.Clone(x), held+len(x)
+		}
 	}
 	return v, cmp.Or(err, f.hold(itemBytes))
 }

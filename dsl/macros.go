@@ -27,6 +27,7 @@ func macros() map[callee]macro {
 			{"math.greatest", false}:    extreme(above),
 			{"or", true}:                fallback(true),
 			{"orValue", true}:           fallback(false),
+			{"sort", true}:              (*compiler).sort,
 			{"optMap", true}:            mapOptional(false),
 			{"optFlatMap", true}:        mapOptional(true),
 			{"all", true}:               looping(loopForm{1, 2, false, "x, condition"}, quantifier(false)),
@@ -143,6 +144,18 @@ func mapOptional(flat bool) macro {
 	}
 }
 
+// sort is no plain function, as its signatures would have every number converted to one kind.
+func (c *compiler) sort(e ast.Expr, target *node, args []ast.Expr, _ scope) *node {
+	if len(args) != 0 {
+		return c.misused(e, "")
+	}
+	if !mayBe(target.shape, shape.List) || !isOrdered(elemOf(target.shape)) {
+		return c.wrongShape(target, "a list of numbers or strings", "sort other lists with `.sortBy(x, key)`")
+	}
+	s := &signature{params: []*shape.Shape{shape.ListOf(dynShape)}, run: sortList}
+	return &node{shape: shape.ListOf(target.shape.Elem), parts: []*node{target}, eval: c.invoke(e, "sort", []*signature{s}, []*node{target})}
+}
+
 // extreme compiles math.least and math.greatest, which take numbers or one list of them.
 func extreme(wanted order) macro {
 	return func(c *compiler, e ast.Expr, _ *node, exprs []ast.Expr, in scope) *node {
@@ -165,7 +178,7 @@ func extreme(wanted order) macro {
 		if result.Kind != shape.Int {
 			result = doubleShape
 		}
-		return &node{shape: shape.Of(result.Kind), parts: args, eval: c.invoke(e, []*signature{s}, args)}
+		return &node{shape: shape.Of(result.Kind), parts: args, eval: c.invoke(e, "math."+e.AsCall().FunctionName(), []*signature{s}, args)}
 	}
 }
 

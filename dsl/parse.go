@@ -91,7 +91,7 @@ func (s *source) syntaxProblem(offset int, message string) Problem {
 		return t.problem(codeSyntax, "", "this number is out of range")
 	}
 	hint := syntaxHint(t.text)
-	if at > 0 && s.tokens[at-1].text == "." {
+	if at > 0 && (s.tokens[at-1].text == "." || len(t.text) > 1 && t.text[0] == '.') {
 		hint = cmp.Or(hint, `write a field with an unusual name as x["its name"], and an item as x[0]`)
 	}
 	return t.problem(codeSyntax, hint, "unexpected `%s`", shorten(t.text, 40))

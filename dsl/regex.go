@@ -42,19 +42,10 @@ func withComputedPattern(run patternFunc) builtin {
 	}
 }
 
-// withPattern checks and compiles a constant pattern now. Each call with a computed one gets a memory of its own.
+// withPattern replaces cel-go's code for a function that takes a pattern, and compiles a constant one now.
 func (c *compiler) withPattern(name string, signatures []*signature, args []*node) []*signature {
-	var run patternFunc
-	switch name {
-	case "matches":
-		run = matches
-	case "regex.extract":
-		run = extract
-	case "regex.extractAll":
-		run = extractAll
-	case "regex.replace":
-		run = replaceMatches
-	default:
+	run := map[string]patternFunc{"matches": matches, "regex.extract": extract, "regex.extractAll": extractAll, "regex.replace": replaceMatches}[name]
+	if run == nil {
 		return signatures
 	}
 	s := *signatures[0]
@@ -65,7 +56,7 @@ func (c *compiler) withPattern(name string, signatures []*signature, args []*nod
 			err = checkGroups(p)
 		}
 		if err != nil {
-			c.fail(c.spanOf(args[1].expr), codeRegex, "patterns are RE2, which has no lookaround and no backreferences", "%v", err)
+			c.fail(c.spanOf(args[1].expr), codeRegex, patternHint(text), "%v", err)
 		} else if strings.Contains(text, "\b") {
 			c.fail(c.spanOf(args[1].expr), codeRegex, `write the pattern as a raw string, such as r"\bword\b"`,
 				`in this string \b is a backspace, not a word boundary`)
@@ -73,6 +64,15 @@ func (c *compiler) withPattern(name string, signatures []*signature, args []*nod
 		s.run = func(f *frame, args []any) (any, error) { return run.with(f, p, args) }
 	}
 	return []*signature{&s}
+}
+
+func patternHint(text string) string {
+	for _, unsupported := range []string{"(?=", "(?!", "(?<=", "(?<!", `\1`} {
+		if strings.Contains(text, unsupported) {
+			return "patterns are RE2, which has no lookaround and no backreferences"
+		}
+	}
+	return ""
 }
 
 func compilePattern(text string) (*pattern.Pattern, error) {

@@ -11,7 +11,6 @@ import (
 	"github.com/google/cel-go/ext"
 
 	"github.com/evalspec/evalspec/spec/shape"
-	"github.com/evalspec/evalspec/spec/value"
 )
 
 // builtin runs a function on arguments that fit its signature. It must not keep the slice.
@@ -82,7 +81,7 @@ func (t functionTable) add(declaration *decls.FunctionDecl, replacement builtin)
 			if at < 0 {
 				return fmt.Errorf("%s has no implementation", key.name)
 			}
-			s.run = bound(bindings[at])
+			s.run = bound(bindings[at], s.result)
 		}
 		t[key] = append(t[key], s)
 	}
@@ -150,7 +149,7 @@ func (f *frame) conform(param *shape.Shape, v any, convert bool) (any, bool, err
 	case kind == param.Kind || !convert:
 		return v, kind == param.Kind, nil
 	case param.Kind == shape.Double:
-		number, ok := value.Number(v)
+		number, ok := numberOf(v)
 		return number, ok, nil
 	}
 	whole, ok := wholeNumber(v)
@@ -161,7 +160,10 @@ func (f *frame) conform(param *shape.Shape, v any, convert bool) (any, bool, err
 }
 
 func (f *frame) conformList(elem *shape.Shape, list any, convert bool) (any, bool, error) {
-	if _, isTexts := list.(texts); elem.Kind == shape.Dyn || elem.Kind == genericKind || isTexts && elem.Kind == shape.String {
+	if elem.Kind == shape.Dyn || elem.Kind == genericKind {
+		return list, true, nil
+	}
+	if _, isTexts := asTexts(list); isTexts && elem.Kind == shape.String {
 		return list, true, nil
 	}
 	items, err := f.items(list)

@@ -125,7 +125,7 @@ func replace(f *frame, args []any) (any, error) {
 }
 
 func joinTexts(f *frame, args []any) (any, error) {
-	parts, isTexts := args[0].(texts)
+	parts, isTexts := asTexts(args[0])
 	var err error
 	if !isTexts {
 		var items []any

@@ -18,6 +18,7 @@ const (
 	durationKind  shape.Kind = "duration"
 	typeKind      shape.Kind = "type"
 	uintKind      shape.Kind = "uint"    // only as a function's parameter
+	refinedKind   shape.Kind = "refined" // only of a value, a refinedDouble
 	genericKind   shape.Kind = "generic" // in a signature, one type wherever it stands
 )
 
@@ -34,7 +35,7 @@ func optionalOf(s *shape.Shape) *shape.Shape { return &shape.Shape{Kind: optiona
 // family groups the kinds whose values can stand in for one another.
 func family(kind shape.Kind) shape.Kind {
 	switch kind {
-	case shape.Int, uintKind:
+	case shape.Int, uintKind, refinedKind:
 		return shape.Double
 	case shape.Object:
 		return shape.Map
@@ -48,10 +49,12 @@ func mayBe(s *shape.Shape, kind shape.Kind) bool {
 }
 
 // elemOf returns the shape of the items, values or content of s.
-func elemOf(s *shape.Shape) *shape.Shape {
+func elemOf(s *shape.Shape) *shape.Shape { return new(shapeWalk).elemOf(s) }
+
+func (w *shapeWalk) elemOf(s *shape.Shape) *shape.Shape {
 	elem := s.Elem
 	for _, name := range slices.Sorted(maps.Keys(s.Fields)) {
-		elem = join(elem, cmp.Or(s.Fields[name].Shape, dynShape))
+		elem = w.join(elem, cmp.Or(s.Fields[name].Shape, dynShape))
 	}
 	return cmp.Or(elem, dynShape)
 }
@@ -65,84 +68,6 @@ func compatible(a, b *shape.Shape) bool {
 		return a.Kind != optionalKind && b.Kind != optionalKind
 	}
 	return family(a.Kind) == family(b.Kind) && compatible(a.Elem, b.Elem)
-}
-
-// join returns the shape of a value that is an a or a b. Nil stands for no value at all.
-func join(a, b *shape.Shape) *shape.Shape {
-	switch {
-	case a == nil || b == nil || a == b:
-		return cmp.Or(a, b)
-	case a.Kind == shape.Null:
-		return orNull(b)
-	case b.Kind == shape.Null:
-		return orNull(a)
-	case family(a.Kind) != family(b.Kind):
-		return dynShape
-	}
-	joined := &shape.Shape{Kind: a.Kind, Nullable: a.Nullable || b.Nullable, Elem: join(a.Elem, b.Elem)}
-	if a.MaxItems > 0 && b.MaxItems > 0 {
-		joined.MaxItems = max(a.MaxItems, b.MaxItems)
-	}
-	if a.Kind != b.Kind {
-		joined.Kind = family(a.Kind)
-	}
-	switch joined.Kind {
-	case shape.Map:
-		joined.Elem = join(elemOf(a), elemOf(b))
-	case shape.Object:
-		joined.Fields = joinFields(a.Fields, b.Fields)
-	}
-	return joined
-}
-
-func joinFields(a, b map[string]shape.Field) map[string]shape.Field {
-	joined := map[string]shape.Field{}
-	for _, fields := range []map[string]shape.Field{a, b} {
-		for name := range fields {
-			if _, done := joined[name]; done {
-				continue
-			}
-			x, inA := a[name]
-			y, inB := b[name]
-			field := shape.Field{Shape: join(x.Shape, y.Shape), LackedBy: cmp.Or(x.LackedBy, y.LackedBy)}
-			if !inA || !inB {
-				field.LackedBy = "one of the objects that this can be"
-			}
-			joined[name] = field
-		}
-	}
-	return joined
-}
-
-func orNull(s *shape.Shape) *shape.Shape {
-	if s.Kind == shape.Dyn || s.Kind == shape.Null {
-		return s
-	}
-	nullable := *s
-	nullable.Nullable = true
-	return &nullable
-}
-
-// exported returns the shape that a value of s has once it is plain JSON. Shapes share their parts,
-// so done keeps each from being visited twice.
-func exported(s *shape.Shape, done map[*shape.Shape]*shape.Shape) *shape.Shape {
-	if s == nil || done[s] != nil {
-		return done[s]
-	}
-	plain := *s
-	plain.Elem, plain.Fields = exported(s.Elem, done), maps.Clone(s.Fields)
-	for name, field := range s.Fields {
-		field.Shape = exported(field.Shape, done)
-		plain.Fields[name] = field
-	}
-	switch s.Kind {
-	case optionalKind:
-		plain = *orNull(cmp.Or(plain.Elem, dynShape))
-	case bytesKind, timestampKind, durationKind, typeKind:
-		plain.Kind = shape.String
-	}
-	done[s] = &plain
-	return &plain
 }
 
 // shapeOfType translates a type in a function's signature.

@@ -1,13 +1,12 @@
 package dsl
 
 import (
-	"encoding/base64"
 	"fmt"
 	"maps"
 	"slices"
 
 	"github.com/google/cel-go/common/types"
-	"github.com/google/cel-go/common/types/ref"
+	"github.com/google/cel-go/common/types/traits"
 
 	"github.com/evalspec/evalspec/spec/shape"
 	"github.com/evalspec/evalspec/spec/value"
@@ -48,14 +47,30 @@ type (
 		present bool
 	}
 	// texts spares a list of strings, such as a text's words, an allocation for each.
-	texts  []string
-	values []any
+	texts []string
+	// celTexts is a function's list of strings, which may know its size without being built.
+	celTexts struct{ list traits.Lister }
+	values   []any
 )
 
 func (t texts) Len() int      { return len(t) }
 func (t texts) At(i int) any  { return t[i] }
 func (v values) Len() int     { return len(v) }
 func (v values) At(i int) any { return v[i] }
+
+func (t celTexts) Len() int     { return int(t.list.Size().(types.Int)) }
+func (t celTexts) At(i int) any { return t.list.Get(types.Int(i)).Value() }
+
+func asTexts(v any) (texts, bool) {
+	if lazy, ok := v.(celTexts); ok {
+		return asTexts(lazy.list.Value())
+	}
+	if native, ok := v.([]string); ok {
+		return native, true
+	}
+	list, ok := v.(texts)
+	return list, ok
+}
 
 // kindOf returns a value's kind, or Dyn for a Go type that is no value.
 func kindOf(v any) shape.Kind {
@@ -86,6 +101,8 @@ func kindOf(v any) shape.Kind {
 		return shape.List
 	case map[string]any, Object:
 		return shape.Map
+	case refinedDouble:
+		return refinedKind
 	}
 	return shape.Dyn
 }
@@ -98,6 +115,9 @@ func describeValue(v any) string {
 func asList(v any) (List, bool) {
 	if items, ok := v.([]any); ok {
 		return values(items), true
+	}
+	if list, ok := asTexts(v); ok {
+		return list, true
 	}
 	list, ok := v.(List)
 	return list, ok
@@ -145,7 +165,7 @@ func (f *frame) items(list any) ([]any, error) {
 	if items, ok := list.([]any); ok {
 		return items, f.spend(len(items))
 	}
-	lazy := list.(List)
+	lazy, _ := asList(list)
 	if err := f.hold(lazy.Len() * itemBytes); err != nil {
 		return nil, err
 	}
@@ -161,89 +181,4 @@ func (f *frame) items(list any) ([]any, error) {
 		}
 	}
 	return items, nil
-}
-
-// plain turns a value into users' JSON, copying only what must change. It counts the value as held
-// in full, since a list that holds one list many times is small here and huge once written out.
-func (f *frame) plain(v any) (result any, changed bool, err error) {
-	switch x := v.(type) {
-	case nil, bool, int64, uint64, float64:
-		return v, false, nil
-	case string:
-		return v, false, f.hold(len(x))
-	case []any:
-		return f.plainList(v, x)
-	case map[string]any:
-		return f.plainMap(x)
-	case optional:
-		result, _, err = f.plain(x.value)
-	case error:
-		err = x
-	case types.Bytes:
-		result, _, err = f.plain(base64.StdEncoding.EncodeToString(x))
-	case ref.Val:
-		result, err = fromCEL(x.ConvertToType(types.StringType))
-	case List:
-		if result, err = f.items(x); err == nil {
-			result, _, err = f.plain(result)
-		}
-	case Object:
-		fields := map[string]any{}
-		for _, key := range x.Keys() {
-			fields[key], _ = x.Field(key)
-		}
-		result, _, err = f.plainMap(fields)
-	default:
-		err = fmt.Errorf("a Go %T is not a JSON value", v)
-	}
-	return result, true, err
-}
-
-func (f *frame) plainList(whole any, items []any) (any, bool, error) {
-	var copied []any
-	for i, item := range items {
-		item, changed, err := f.plain(item)
-		if err != nil {
-			return nil, false, err
-		}
-		if changed {
-			if copied == nil {
-				copied = slices.Clone(items)
-			}
-			copied[i] = item
-		}
-	}
-	if copied != nil {
-		whole = copied
-	}
-	return whole, copied != nil, f.hold(len(items) * itemBytes)
-}
-
-func (f *frame) plainMap(fields map[string]any) (any, bool, error) {
-	var copied map[string]any
-	var failure error
-	var failedKey string
-	size := 0
-	for key, field := range fields {
-		size += len(key) + itemBytes
-		field, changed, err := f.plain(field)
-		switch {
-		case f.stopped != nil:
-			return nil, false, f.stopped
-		case err != nil && (failure == nil || key < failedKey): // the same error on every run
-			failure, failedKey = err, key
-		case changed:
-			if copied == nil {
-				copied = maps.Clone(fields)
-			}
-			copied[key] = field
-		}
-	}
-	if failure != nil {
-		return nil, false, failure
-	}
-	if copied != nil {
-		fields = copied
-	}
-	return fields, copied != nil, f.hold(size)
 }

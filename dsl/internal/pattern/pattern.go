@@ -1,4 +1,5 @@
-// Package pattern gives regexp's answers sooner, by running it only where a match can start.
+// Package pattern gives regexp's answers sooner. An automaton tells whether there is a match, and
+// regexp, run only where one can start, tells its place.
 package pattern
 
 import (
@@ -23,6 +24,7 @@ type Pattern struct {
 	anchored    bool
 	required    string
 	prefix      *prefix
+	automaton   func() *automaton
 }
 
 // Compile takes regexp's syntax.
@@ -46,13 +48,14 @@ func Compile(expr string) (*Pattern, error) {
 		return nil, err
 	}
 	return &Pattern{
-		plain:    plain,
-		here:     sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile(`\A(?s:.)` + wrapped) }),
-		later:    sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile(`(?s:.)` + wrapped) }),
-		size:     len(program.Inst),
-		anchored: program.StartCond()&syntax.EmptyBeginText != 0,
-		required: requiredText(tree),
-		prefix:   newPrefix(program),
+		plain:     plain,
+		here:      sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile(`\A(?s:.)` + wrapped) }),
+		later:     sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile(`(?s:.)` + wrapped) }),
+		size:      len(program.Inst),
+		anchored:  program.StartCond()&syntax.EmptyBeginText != 0,
+		required:  requiredText(tree),
+		prefix:    newPrefix(program),
+		automaton: sync.OnceValue(func() *automaton { return newAutomaton(program) }),
 	}, nil
 }
 
@@ -66,13 +69,21 @@ func (p *Pattern) Groups() int { return p.plain.NumSubexp() }
 func (p *Pattern) Size() int { return p.size }
 
 // Match is regexp's MatchString.
-func (p *Pattern) Match(text string) bool { return p.find(text, 0, false) != nil }
+func (p *Pattern) Match(text string) bool {
+	if !p.mayMatch(text) {
+		return false
+	}
+	found, sure := p.search(text, 0)
+	return found || !sure && p.plain.MatchString(text)
+}
+
+func (p *Pattern) mayMatch(text string) bool { return strings.Contains(text, p.required) }
 
 // All yields what regexp's FindAllStringSubmatchIndex returns.
 func (p *Pattern) All(text string) iter.Seq[[]int] {
 	return func(yield func([]int) bool) {
 		for from, previousEnd := 0, -1; from <= len(text); {
-			match := p.find(text, from, true)
+			match := p.find(text, from)
 			if match == nil || match[1] != previousEnd && !yield(match) {
 				return
 			}
@@ -87,15 +98,12 @@ func (p *Pattern) All(text string) iter.Seq[[]int] {
 	}
 }
 
-// find returns the first match at or after from, or nil. It is empty unless places are asked for.
-func (p *Pattern) find(text string, from int, places bool) []int {
-	if p.anchored {
-		if from > 0 {
-			return nil
-		}
-		return run(p.plain, text, 0, places)
+// find returns the first match at or after from, or nil.
+func (p *Pattern) find(text string, from int) []int {
+	if !p.mayMatch(text[from:]) {
+		return nil
 	}
-	if !strings.Contains(text[from:], p.required) {
+	if found, sure := p.search(text, from); sure && !found {
 		return nil
 	}
 	for misses := 0; ; misses++ {
@@ -103,11 +111,11 @@ func (p *Pattern) find(text string, from int, places bool) []int {
 		case from < 0:
 			return nil
 		case from == 0:
-			return run(p.plain, text, 0, places)
+			return p.plain.FindStringSubmatchIndex(text)
 		case misses == maxMisses || from == len(text):
-			return run(p.later(), text, from, places)
+			return matchAfterByte(p.later(), text, from-1)
 		}
-		if match := run(p.here(), text, from, places); match != nil {
+		if match := matchAfterByte(p.here(), text, from-1); match != nil {
 			return match
 		}
 		_, width := utf8.DecodeRuneInString(text[from:])
@@ -115,18 +123,10 @@ func (p *Pattern) find(text string, from int, places bool) []int {
 	}
 }
 
-// run takes the plain expression if from is 0, else one that skips a byte.
-func run(re *regexp.Regexp, text string, from int, places bool) []int {
-	start := max(from-1, 0)
-	if !places {
-		if re.MatchString(text[start:]) {
-			return []int{}
-		}
-		return nil
-	}
+func matchAfterByte(re *regexp.Regexp, text string, start int) []int {
 	match := re.FindStringSubmatchIndex(text[start:])
-	if match == nil || from == 0 {
-		return match
+	if match == nil {
+		return nil
 	}
 	for i := range match {
 		if match[i] >= 0 {

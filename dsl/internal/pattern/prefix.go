@@ -23,7 +23,7 @@ func newPrefix(program *syntax.Prog) *prefix {
 	p := &prefix{pivot: -1}
 	states, onlyASCII := []uint32{uint32(program.Start)}, true
 	for ; p.length < maxPrefix; p.length++ {
-		consumers, canEnd := follow(program, states)
+		consumers, canEnd := follow(program, states, ^syntax.EmptyOp(0))
 		if canEnd {
 			break
 		}
@@ -49,8 +49,8 @@ func newPrefix(program *syntax.Prog) *prefix {
 // frequency is higher for the bytes that prose has more of.
 func frequency(b byte) int { return strings.IndexByte("zqxjkv.,bpygfwmucldrhsnioate ", b) }
 
-// follow returns the instructions that can read the next character, taking every assertion to hold.
-func follow(program *syntax.Prog, states []uint32) (consumers []*syntax.Inst, canEnd bool) {
+// follow returns the instructions that can read the next character, given the assertions that hold.
+func follow(program *syntax.Prog, states []uint32, holding syntax.EmptyOp) (consumers []*syntax.Inst, canEnd bool) {
 	seen := make([]bool, len(program.Inst))
 	for len(states) > 0 {
 		state := states[len(states)-1]
@@ -65,7 +65,11 @@ func follow(program *syntax.Prog, states []uint32) (consumers []*syntax.Inst, ca
 		case syntax.InstFail:
 		case syntax.InstAlt, syntax.InstAltMatch:
 			states = append(states, inst.Out, inst.Arg)
-		case syntax.InstCapture, syntax.InstEmptyWidth, syntax.InstNop:
+		case syntax.InstEmptyWidth:
+			if syntax.EmptyOp(inst.Arg)&^holding == 0 {
+				states = append(states, inst.Out)
+			}
+		case syntax.InstCapture, syntax.InstNop:
 			states = append(states, inst.Out)
 		default:
 			consumers = append(consumers, inst)

@@ -18,6 +18,13 @@ type Span struct {
 	Excerpt string `json:"-"`
 }
 
+func (s Span) place() string {
+	if s.Line == 0 {
+		return s.File
+	}
+	return fmt.Sprintf("%s:%d:%d", s.File, s.Line, s.Column)
+}
+
 // Severity tells a mistake that stops a run from one that does not.
 type Severity string
 
@@ -54,10 +61,7 @@ func (d Diagnostic) Hintf(format string, args ...any) Diagnostic {
 
 // String is the one-line form, file:line:column: message.
 func (d Diagnostic) String() string {
-	place := d.File
-	if d.Line > 0 {
-		place = fmt.Sprintf("%s:%d:%d", d.File, d.Line, d.Column)
-	}
+	place := d.place()
 	if d.Hint == "" {
 		return fmt.Sprintf("%s: %s", place, d.Message)
 	}

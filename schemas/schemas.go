@@ -1,0 +1,16 @@
+// Package schemas embeds the JSON Schemas of the spec and of each JSON output.
+package schemas
+
+import "embed"
+
+//go:embed *.schema.json
+var files embed.FS
+
+// Spec returns the JSON Schema of the spec language.
+func Spec() []byte { return Output("spec") }
+
+// Output returns the schema in <name>.schema.json, or nil if there is none.
+func Output(name string) []byte {
+	schema, _ := files.ReadFile(name + ".schema.json") // an embedded file can only be absent
+	return schema
+}

@@ -14,7 +14,7 @@ import (
 // An error of read completes a sentence that starts with the parameter's name: "is null, not a string".
 type parameter[T any] struct {
 	types []*cel.Type
-	read  func(ref.Val) (T, error)
+	read  func(any) (T, error)
 }
 
 // result is the type of a function's value, and the way from Go to it.
@@ -23,31 +23,27 @@ type result[T any] struct {
 	wrap    func(T) ref.Val
 }
 
-// body is a Go function with its CEL types. bind gets the names that its errors use.
+// body is a Go function with its CEL types. bind gets the parameters' names, for its errors.
 type body struct {
 	parameters [][]*cel.Type
 	result     *cel.Type
 	bind       func(names) cel.FunctionOpt
 }
 
-type names struct {
-	function   string
-	parameters []string
-}
+type names []string
 
 func (n names) badArgument(index int, err error) ref.Val {
-	return types.WrapErr(fmt.Errorf("%s: `%s` %w", n.function, strings.TrimSuffix(n.parameters[index], "?"), err))
+	return types.WrapErr(fmt.Errorf("`%s` %w", strings.TrimSuffix(n[index], "?"), err))
 }
 
-func (r result[T]) of(n names, v T, err error) ref.Val {
+func (r result[T]) of(v T, err error) ref.Val {
 	if err != nil {
-		return types.WrapErr(fmt.Errorf("%s: %w", n.function, err))
+		return types.WrapErr(err)
 	}
 	return r.wrap(v)
 }
 
-// overloads declares each combination of parameter types. They share one binding, which checks
-// its own arguments, so that a null in the data gets a better message than "no such overload".
+// overloads declares each combination of parameter types, and the one binding that they share.
 func (b body) overloads(name string, parameters []string) []cel.FunctionOpt {
 	var all [][]*cel.Type
 	signatures := [][]*cel.Type{nil}
@@ -67,7 +63,7 @@ func (b body) overloads(name string, parameters []string) []cel.FunctionOpt {
 	for i, signature := range append(all, signatures...) {
 		options = append(options, cel.Overload(fmt.Sprint("evalspec_", name, "_", i), signature, b.result))
 	}
-	return append(options, b.bind(names{name, parameters}))
+	return append(options, b.bind(parameters))
 }
 
 // total adapts a function that cannot fail.
@@ -78,12 +74,11 @@ func total[A, R any](f func(A) R) func(A) (R, error) {
 func unary[A, R any](pa parameter[A], r result[R], f func(A) (R, error)) body {
 	return body{[][]*cel.Type{pa.types}, r.celType, func(n names) cel.FunctionOpt {
 		return cel.SingletonUnaryBinding(func(first ref.Val) ref.Val {
-			a, err := pa.read(first)
+			a, err := pa.read(plain(first))
 			if err != nil {
 				return n.badArgument(0, err)
 			}
-			v, err := f(a)
-			return r.of(n, v, err)
+			return r.of(f(a))
 		})
 	}}
 }
@@ -91,16 +86,15 @@ func unary[A, R any](pa parameter[A], r result[R], f func(A) (R, error)) body {
 func binary[A, B, R any](pa parameter[A], pb parameter[B], r result[R], f func(A, B) (R, error)) body {
 	return body{[][]*cel.Type{pa.types, pb.types}, r.celType, func(n names) cel.FunctionOpt {
 		return cel.SingletonBinaryBinding(func(first, second ref.Val) ref.Val {
-			a, err := pa.read(first)
+			a, err := pa.read(plain(first))
 			if err != nil {
 				return n.badArgument(0, err)
 			}
-			b, err := pb.read(second)
+			b, err := pb.read(plain(second))
 			if err != nil {
 				return n.badArgument(1, err)
 			}
-			v, err := f(a, b)
-			return r.of(n, v, err)
+			return r.of(f(a, b))
 		})
 	}}
 }
@@ -109,22 +103,21 @@ func binary[A, B, R any](pa parameter[A], pb parameter[B], r result[R], f func(A
 func ternary[A, B, C, R any](pa parameter[A], pb parameter[B], pc parameter[C], omitted C, r result[R], f func(A, B, C) (R, error)) body {
 	return body{[][]*cel.Type{pa.types, pb.types, pc.types}, r.celType, func(n names) cel.FunctionOpt {
 		return cel.SingletonFunctionBinding(func(args ...ref.Val) ref.Val {
-			a, err := pa.read(args[0])
+			a, err := pa.read(plain(args[0]))
 			if err != nil {
 				return n.badArgument(0, err)
 			}
-			b, err := pb.read(args[1])
+			b, err := pb.read(plain(args[1]))
 			if err != nil {
 				return n.badArgument(1, err)
 			}
 			c := omitted
 			if len(args) > 2 {
-				if c, err = pc.read(args[2]); err != nil {
+				if c, err = pc.read(plain(args[2])); err != nil {
 					return n.badArgument(2, err)
 				}
 			}
-			v, err := f(a, b, c)
-			return r.of(n, v, err)
+			return r.of(f(a, b, c))
 		})
 	}}
 }

@@ -5,7 +5,6 @@ import (
 	"fmt"
 
 	"github.com/google/cel-go/cel"
-	"github.com/google/cel-go/common/types/ref"
 
 	"github.com/evalspec/evalspec/scorers/internal/jsonfind"
 	"github.com/evalspec/evalspec/spec/value"
@@ -15,7 +14,7 @@ import (
 func FindJSON(text string) (any, bool) { return jsonfind.Find(text) }
 
 func jsonFunctions() []function {
-	anyJSON := result[any]{cel.DynType, func(v any) ref.Val { return fromJSON(v) }}
+	anyJSON := aValue(cel.DynType)
 	return []function{{
 		call:     "isJSON(text)",
 		doc:      "Whether the whole text is one JSON value of any kind. A code fence, a trailing comma or a key given twice makes it false.",
@@ -66,7 +65,7 @@ func jsonFunctions() []function {
 	}, {
 		call: "matchesSchema(value, schema)",
 		doc: "Whether a value is valid under a JSON Schema, which is a map or JSON text. A string value is read as JSON text, " +
-			"and is false if it is not JSON, unless the schema's type is `string`. An invalid schema is an error, and `$ref` reaches no file or URL.",
+			"and is false if it is not JSON, unless the schema's type is `string`. Give the schema a `type`: `required` alone holds for anything that is not an object. An invalid schema is an error, and `$ref` reaches no file or URL.",
 		empty: "An empty schema is an error, since every value would match. Empty text is not JSON.",
 		examples: []example{
 			{`matchesSchema('{"age": 30}', {"type": "object", "required": ["age"]})`, `true`},
@@ -79,12 +78,12 @@ func jsonFunctions() []function {
 		doc: "From 0 to 1: the leaves that are equal and at the same path in both values, over the leaves of either. " +
 			"Lists are compared by position, and 1 equals 1.0. A string argument is read as JSON text: " +
 			"an output that is not JSON gives 0, and a reference that is not is an error.",
-		empty: "An empty list or object is one leaf, so two of them give 1. Empty text is not JSON.",
+		empty: "An empty list or object is one leaf, so two of them give 1. Empty text is not JSON. A null reference is an error.",
 		examples: []example{
 			{`jsonSimilarity({"a": 1, "b": [2, 3]}, '{"a": 1, "b": [2, 4], "c": 5}')`, `0.5`},
 			{`jsonSimilarity("no idea", {"a": 1})`, `0`},
 		},
-		body: binary(jsonParameter(), convert(jsonParameter(), parseIfText), aDouble(), jsonSimilarity),
+		body: binary(jsonParameter(), convert(jsonParameter(), parseReference), aDouble(), jsonSimilarity),
 	}}
 }
 
@@ -103,6 +102,13 @@ func parseIfText(v any) (any, error) {
 	return v, nil
 }
 
+func parseReference(reference any) (any, error) {
+	if reference == nil {
+		return nil, errors.New("is null")
+	}
+	return parseIfText(reference)
+}
+
 // parseOutput is parseIfText for a model's answer, where text that is not JSON is a miss. JSON that cannot be held stays an error.
 func parseOutput(output any) (v any, isJSON bool, err error) {
 	v, err = parseIfText(output)
@@ -113,73 +119,4 @@ func parseOutput(output any) (v any, isJSON bool, err error) {
 		return nil, false, fmt.Errorf("the text %w", err)
 	}
 	return v, true, nil
-}
-
-func jsonSimilarity(output, reference any) (float64, error) {
-	output, isJSON, err := parseOutput(output)
-	if !isJSON {
-		return 0, err
-	}
-	equal, all := compareLeaves(output, reference)
-	return float64(equal) / float64(all), nil
-}
-
-// compareLeaves counts the leaves that a and b share, and the leaves of either.
-func compareLeaves(a, b any) (equal, all int) {
-	add := func(e, n int) { equal, all = equal+e, all+n }
-	switch x := a.(type) {
-	case map[string]any:
-		y, ok := b.(map[string]any)
-		if !ok || len(x)+len(y) == 0 {
-			break
-		}
-		for key, item := range x {
-			if other, shared := y[key]; shared {
-				add(compareLeaves(item, other))
-			} else {
-				all += countLeaves(item)
-			}
-		}
-		for key, item := range y {
-			if _, shared := x[key]; !shared {
-				all += countLeaves(item)
-			}
-		}
-		return equal, all
-	case []any:
-		y, ok := b.([]any)
-		if !ok || len(x)+len(y) == 0 {
-			break
-		}
-		if len(x) > len(y) {
-			x, y = y, x
-		}
-		for i, item := range y {
-			if i < len(x) {
-				add(compareLeaves(x[i], item))
-			} else {
-				all += countLeaves(item)
-			}
-		}
-		return equal, all
-	}
-	if value.Equal(a, b) {
-		return 1, 1
-	}
-	return 0, max(countLeaves(a), countLeaves(b))
-}
-
-func countLeaves(v any) int {
-	count := 0
-	switch x := v.(type) {
-	case map[string]any:
-		for _, item := range x {
-			count += countLeaves(item)
-		}
-	case []any:
-		for _, item := range x {
-			count += countLeaves(item)
-		}
-	}
-	return max(count, 1)
 }

@@ -5,8 +5,6 @@ import (
 	"math"
 
 	"github.com/google/cel-go/cel"
-	"github.com/google/cel-go/common/types"
-	"github.com/google/cel-go/common/types/ref"
 
 	"github.com/evalspec/evalspec/scorers/internal/number"
 	"github.com/evalspec/evalspec/spec/value"
@@ -15,13 +13,14 @@ import (
 func numberFunctions() []function {
 	const noNumber = "Text with no number gives NaN, which is not equal to, below or above anything, itself included. " +
 		"So `==` is false and `!=` is true. As a score, NaN is an error."
+	exact := valueParameter(cel.IntType, cel.DoubleType)
 	return []function{{
 		call: "numbers(text)",
 		doc: "Every number in the text, in order. A value that is already a number gives a list of itself.\n\n" +
 			"- The decimal mark is a point. Thousands are parted by a comma, a thin space or their LaTeX forms, in groups of exactly three; other commas part a list.\n" +
 			"- A hyphen, minus sign or en dash is a sign when it touches the number or its currency sign, and does not follow a word, a number, a closing bracket or another hyphen.\n" +
 			"- Dates, times, versions and fractions give their parts, and `50%` is 50. Only the digits 0 to 9 count; `normalize` turns full-width digits into them.\n" +
-			"- Whole numbers are told apart at any length. Other numbers are rounded to a double.",
+			"- Whole numbers are exact. One that neither 64 bits nor a double can hold is given as its digits, a string: `==` still tells it from any other, and arithmetic or `<` on it is an error. Other numbers are rounded to a double.",
 		empty: "Text with no number gives an empty list.",
 		examples: []example{
 			{`numbers("1,250 or 1, 250 or 1,2,3")`, `[1250, 1, 250, 1, 2, 3]`},
@@ -63,58 +62,47 @@ func numberFunctions() []function {
 		doc:      "The quotient without its fraction, rounded toward zero. `/` keeps the fraction.",
 		empty:    "Division by zero is an error, and so is NaN.",
 		examples: []example{{`div(7, 2)`, `3`}, {`div(-7.5, 2)`, `-3`}},
-		body:     binary(numberParameter(), numberParameter(), anInt(), divide),
-	}}
-}
-
-// textOrNumber lets one scorer serve data that holds an answer as "7" or as 7.
-func textOrNumber() parameter[ref.Val] {
-	numeric := numberParameter()
-	return parameter[ref.Val]{append(numeric.types, cel.StringType), func(v ref.Val) (ref.Val, error) {
-		if _, isText := v.(types.String); !isText {
-			if _, err := numeric.read(v); err != nil {
-				return nil, wrongKind(v, "a string or a number")
-			}
-		}
-		return v, nil
+		body:     binary(exact, exact, anInt(), divide),
 	}}
 }
 
 func numberOrBool() parameter[float64] {
-	numeric := doubleParameter()
-	return parameter[float64]{append(numeric.types, cel.BoolType), func(v ref.Val) (float64, error) {
+	return convert(jsonParameter(), func(v any) (float64, error) {
 		switch v {
-		case types.True:
+		case true:
 			return 1, nil
-		case types.False:
+		case false:
 			return 0, nil
 		}
-		return numeric.read(v)
-	}}
+		if f, ok := value.Number(v); ok {
+			return f, nil
+		}
+		return 0, wrongKind(v, "a number or a boolean")
+	})
 }
 
-func allNumbers(v ref.Val) ref.Val {
-	var found []ref.Val
-	if s, isText := v.(types.String); isText {
-		for literal := range number.All(string(s)) {
-			found = append(found, literalValue(literal))
-		}
-	} else {
-		found = append(found, asDouble(v))
+func allNumbers(v any) any {
+	s, isText := v.(string)
+	if !isText {
+		return []any{v}
 	}
-	return types.NewRefValList(types.DefaultTypeAdapter, found)
+	found := []any{}
+	for literal := range number.All(s) {
+		found = append(found, literal.Value())
+	}
+	return found
 }
 
-func oneNumber(find func(string) (number.Literal, bool)) func(ref.Val) ref.Val {
-	return func(v ref.Val) ref.Val {
-		s, isText := v.(types.String)
+func oneNumber(find func(string) (number.Literal, bool)) func(any) any {
+	return func(v any) any {
+		s, isText := v.(string)
 		if !isText {
-			return asDouble(v)
+			return v
 		}
-		if literal, ok := find(string(s)); ok {
-			return literalValue(literal)
+		if literal, ok := find(s); ok {
+			return literal.Value()
 		}
-		return types.Double(math.NaN())
+		return math.NaN()
 	}
 }
 

@@ -4,9 +4,6 @@ import (
 	"fmt"
 
 	"github.com/google/cel-go/cel"
-	"github.com/google/cel-go/common/types"
-	"github.com/google/cel-go/common/types/ref"
-	"github.com/google/cel-go/common/types/traits"
 
 	"github.com/evalspec/evalspec/scorers/internal/overlap"
 )
@@ -109,19 +106,19 @@ func overlapFunctions() []function {
 // referencesParameter reads one text, or a list of at least one.
 func referencesParameter() parameter[[]string] {
 	several := nonEmpty(listOf(textParameter()))
-	return parameter[[]string]{[]*cel.Type{cel.StringType, cel.ListType(cel.StringType)}, func(v ref.Val) ([]string, error) {
+	return parameter[[]string]{[]*cel.Type{cel.StringType, cel.ListType(cel.StringType)}, func(v any) ([]string, error) {
 		switch x := v.(type) {
-		case types.String:
-			return []string{string(x)}, nil
-		case traits.Lister:
-			return several.read(x)
+		case string:
+			return []string{x}, nil
+		case []any:
+			return several.read(v)
 		}
 		return nil, wrongKind(v, "a string or a list of strings")
 	}}
 }
 
 func corpusBody[Counts any](add func(*Counts, string, []string), score func(*Counts) float64) body {
-	return binary(listOf(textParameter()), listOf(referencesParameter()), aDouble(), func(outputs []string, references [][]string) (float64, error) {
+	return binary(listOf(textParameter()), listOf(mixed(referencesParameter())), aDouble(), func(outputs []string, references [][]string) (float64, error) {
 		if len(outputs) == 0 || len(outputs) != len(references) {
 			return 0, fmt.Errorf("there are %d outputs and references for %d; give at least one output, and for each a reference or a list of them",
 				len(outputs), len(references))

@@ -6,9 +6,6 @@ import (
 	"math"
 
 	"github.com/google/cel-go/cel"
-	"github.com/google/cel-go/common/types"
-	"github.com/google/cel-go/common/types/ref"
-	"github.com/google/cel-go/common/types/traits"
 
 	"github.com/evalspec/evalspec/scorers/internal/ranking"
 	"github.com/evalspec/evalspec/spec/value"
@@ -54,53 +51,44 @@ func retrievalFunctions() []function {
 }
 
 func idParameter() parameter[string] {
-	id := textOrNumber()
-	return parameter[string]{id.types, func(v ref.Val) (string, error) {
-		if s, ok := v.(types.String); ok {
-			return string(s), nil
+	return convert(textOrNumber(), func(v any) (string, error) {
+		if id, ok := v.(string); ok {
+			return id, nil
 		}
-		if _, err := id.read(v); err != nil {
-			return "", fmt.Errorf("%w; pass ids, as in docs.map(d, d.id)", err)
+		if _, isNumber := value.Number(v); !isNumber {
+			return "", wrongKind(v, "an id; pass strings or numbers, as in docs.map(d, d.id)")
 		}
-		text, err := value.Text(v.Value())
+		id, err := value.Text(v)
 		if err != nil {
 			return "", fmt.Errorf("is no id: %w", err)
 		}
-		return text, nil
-	}}
+		return id, nil
+	})
 }
 
 func gradesParameter() parameter[ranking.Grades] {
-	id, grade := idParameter(), numberOrBool()
-	ids := listOf(id)
-	return parameter[ranking.Grades]{[]*cel.Type{cel.DynType}, func(v ref.Val) (ranking.Grades, error) {
+	ids, grade := listOf(idParameter()), numberOrBool()
+	return convert(valueParameter(cel.ListType(cel.DynType), cel.MapType(cel.StringType, cel.DynType)), func(v any) (ranking.Grades, error) {
 		grades := ranking.Grades{}
-		switch x := v.(type) {
-		case traits.Lister:
-			list, err := ids.read(x)
-			for _, name := range list {
-				grades[name] = 1
+		graded, isMap := v.(map[string]any)
+		if !isMap {
+			list, err := ids.read(v)
+			for _, id := range list {
+				grades[id] = 1
 			}
 			return grades, err
-		case traits.Mapper:
-			for keys := x.Iterator(); keys.HasNext() == types.True; {
-				key := keys.Next()
-				name, err := id.read(key)
-				if err != nil {
-					return nil, fmt.Errorf("has a key that %w", err)
-				}
-				g, err := grade.read(x.Get(key))
-				if err != nil || math.IsNaN(g) || math.IsInf(g, 0) {
-					return nil, fmt.Errorf("has a grade for %q that is not a finite number", name)
-				}
-				if g > 0 {
-					grades[name] = g
-				}
-			}
-			return grades, nil
 		}
-		return nil, wrongKind(v, "a list of ids or a map from id to grade")
-	}}
+		for id, item := range graded {
+			g, err := grade.read(item)
+			if err != nil || math.IsNaN(g) || math.IsInf(g, 0) {
+				return nil, fmt.Errorf("has a grade for %q that is not a finite number", id)
+			}
+			if g > 0 {
+				grades[id] = g
+			}
+		}
+		return grades, nil
+	})
 }
 
 func cutoff(k float64) (int, error) {

@@ -3,6 +3,7 @@ package scorers
 import (
 	"errors"
 	"fmt"
+	"math"
 	"strings"
 	"sync"
 
@@ -58,5 +59,29 @@ func matchesSchema(v any, schema *shape.Schema) (bool, error) {
 		}
 		v = parsed
 	}
+	if !allFinite(v) {
+		return false, value.ErrNotFinite
+	}
 	return schema.Check(v) == nil, nil
+}
+
+// allFinite reports whether v is free of NaN and infinity, which an expression can make and no schema can judge.
+func allFinite(v any) bool {
+	switch x := v.(type) {
+	case float64:
+		return !math.IsNaN(x) && !math.IsInf(x, 0)
+	case []any:
+		for _, item := range x {
+			if !allFinite(item) {
+				return false
+			}
+		}
+	case map[string]any:
+		for _, item := range x {
+			if !allFinite(item) {
+				return false
+			}
+		}
+	}
+	return true
 }

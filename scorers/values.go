@@ -7,10 +7,25 @@ import (
 	"github.com/google/cel-go/cel"
 	"github.com/google/cel-go/common/types"
 	"github.com/google/cel-go/common/types/ref"
-	"github.com/google/cel-go/common/types/traits"
 
 	"github.com/evalspec/evalspec/spec/value"
 )
+
+// plain returns an argument as users' JSON. dsl passes values whose Value is that already, or a []string.
+func plain(v ref.Val) any {
+	if v == types.NullValue {
+		return nil
+	}
+	native := v.Value()
+	if texts, ok := native.([]string); ok {
+		items := make([]any, len(texts))
+		for i, text := range texts {
+			items[i] = text
+		}
+		return items
+	}
+	return native
+}
 
 func aBool() result[bool] {
 	return result[bool]{cel.BoolType, func(v bool) ref.Val { return types.Bool(v) }}
@@ -28,50 +43,42 @@ func aString() result[string] {
 	return result[string]{cel.StringType, func(v string) ref.Val { return types.String(v) }}
 }
 
-func aValue(t *cel.Type) result[ref.Val] {
-	return result[ref.Val]{t, func(v ref.Val) ref.Val { return v }}
-}
+// aValue is users' JSON of the given type.
+func aValue(t *cel.Type) result[any] { return result[any]{t, types.DefaultTypeAdapter.NativeToValue} }
 
 func textParameter() parameter[string] {
-	return parameter[string]{[]*cel.Type{cel.StringType}, readText}
-}
-
-func readText(v ref.Val) (string, error) {
-	if s, ok := v.(types.String); ok {
-		return string(s), nil
-	}
-	return "", wrongKind(v, "a string")
-}
-
-// numberParameter reads an int64, a uint64 or a float64.
-func numberParameter() parameter[any] {
-	return parameter[any]{[]*cel.Type{cel.IntType, cel.DoubleType, cel.UintType}, func(v ref.Val) (any, error) {
-		switch v.(type) {
-		case types.Int, types.Uint, types.Double, hugeInteger:
-			return v.Value(), nil
+	return parameter[string]{[]*cel.Type{cel.StringType}, func(v any) (string, error) {
+		if s, ok := v.(string); ok {
+			return s, nil
 		}
-		return nil, wrongKind(v, "a number")
+		return "", wrongKind(v, "a string")
 	}}
 }
 
 func doubleParameter() parameter[float64] {
-	return convert(numberParameter(), func(n any) (float64, error) {
-		f, _ := value.Number(n)
-		return f, nil
-	})
+	return parameter[float64]{[]*cel.Type{cel.DoubleType}, func(v any) (float64, error) {
+		if f, ok := value.Number(v); ok {
+			return f, nil
+		}
+		return 0, wrongKind(v, "a number")
+	}}
 }
 
-// jsonParameter reads users' JSON, of any type if none is given.
-func jsonParameter(allowed ...*cel.Type) parameter[any] {
-	if len(allowed) == 0 {
-		allowed = []*cel.Type{cel.DynType}
-	}
-	return parameter[any]{allowed, toJSON}
+// valueParameter takes users' JSON of the given types as it is. dsl has checked the type.
+func valueParameter(allowed ...*cel.Type) parameter[any] {
+	return parameter[any]{allowed, func(v any) (any, error) { return v, nil }}
+}
+
+func jsonParameter() parameter[any] { return valueParameter(cel.DynType) }
+
+// textOrNumber lets one scorer serve data that holds "7" or 7. Integers are listed so that they stay exact.
+func textOrNumber() parameter[any] {
+	return valueParameter(cel.StringType, cel.IntType, cel.UintType, cel.DoubleType)
 }
 
 // convert is the parameter that reads as p does, and then applies f.
 func convert[A, B any](p parameter[A], f func(A) (B, error)) parameter[B] {
-	return parameter[B]{p.types, func(v ref.Val) (b B, err error) {
+	return parameter[B]{p.types, func(v any) (b B, err error) {
 		a, err := p.read(v)
 		if err != nil {
 			return b, err
@@ -80,21 +87,25 @@ func convert[A, B any](p parameter[A], f func(A) (B, error)) parameter[B] {
 	}}
 }
 
+// mixed lets the items of a list differ in type. p must check the type itself.
+func mixed[T any](p parameter[T]) parameter[T] {
+	return parameter[T]{[]*cel.Type{cel.DynType}, p.read}
+}
+
 func listOf[T any](item parameter[T]) parameter[[]T] {
 	var listTypes []*cel.Type
 	for _, t := range item.types {
 		listTypes = append(listTypes, cel.ListType(t))
 	}
-	return parameter[[]T]{listTypes, func(v ref.Val) ([]T, error) {
-		list, ok := v.(traits.Lister)
+	return parameter[[]T]{listTypes, func(v any) ([]T, error) {
+		list, ok := v.([]any)
 		if !ok {
 			return nil, wrongKind(v, "a list")
 		}
-		size, _ := list.Size().(types.Int)
-		items := make([]T, size)
-		for i := range size {
+		items := make([]T, len(list))
+		for i := range list {
 			var err error
-			if items[i], err = item.read(list.Get(i)); err != nil {
+			if items[i], err = item.read(list[i]); err != nil {
 				return nil, fmt.Errorf("has an item, at index %d, that %w", i, err)
 			}
 		}
@@ -113,38 +124,4 @@ func nonEmpty[T any](list parameter[[]T]) parameter[[]T] {
 	})
 }
 
-func wrongKind(v ref.Val, want string) error {
-	plain, err := toJSON(v)
-	if err != nil {
-		return err
-	}
-	return fmt.Errorf("is %s, not %s", value.Describe(plain), want)
-}
-
-func toJSON(v ref.Val) (any, error) {
-	switch x := v.(type) {
-	case types.Null:
-		return nil, nil
-	case types.Bool, types.Int, types.Uint, types.Double, types.String, hugeInteger:
-		return x.Value(), nil
-	case traits.Lister:
-		return listOf(jsonParameter()).read(x)
-	case traits.Mapper:
-		if m, ok := x.Value().(map[string]any); ok {
-			return m, nil
-		}
-		m := map[string]any{}
-		for it := x.Iterator(); it.HasNext() == types.True; {
-			k := it.Next()
-			item, err := toJSON(x.Get(k))
-			if err != nil {
-				return nil, err
-			}
-			m[fmt.Sprint(k.Value())] = item
-		}
-		return m, nil
-	}
-	return nil, fmt.Errorf("is not JSON: %v", v)
-}
-
-func fromJSON(v any) ref.Val { return types.DefaultTypeAdapter.NativeToValue(v) }
+func wrongKind(v any, want string) error { return fmt.Errorf("is %s, not %s", value.Describe(v), want) }

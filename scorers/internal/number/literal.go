@@ -4,6 +4,8 @@ import (
 	"math"
 	"strconv"
 	"strings"
+
+	"github.com/evalspec/evalspec/spec/value"
 )
 
 // Literal is a number as it was written.
@@ -16,9 +18,9 @@ type Literal struct {
 // exactBelow bounds the whole numbers that a float64 tells apart.
 const exactBelow = 1 << 53
 
-// Value returns the nearest float64, or NaN if there is none. For a whole number that a float64
-// cannot tell from its neighbours, it also returns the exact digits, with their sign.
-func (n Literal) Value() (nearest float64, exact string) {
+// Value returns the nearest float64, or NaN if there is none. A whole number that a float64 would
+// confuse with another is an int64 or uint64 instead or, beyond those, the string of its digits.
+func (n Literal) Value() any {
 	spelling := make([]byte, 0, 32)
 	if n.negative {
 		spelling = append(spelling, '-')
@@ -31,7 +33,7 @@ func (n Literal) Value() (nearest float64, exact string) {
 	fraction := strings.TrimRight(n.fraction, "0")
 	spelling = append(spelling, fraction...)
 	if len(spelling) == 0 || n.negative && len(spelling) == 1 {
-		return 0, ""
+		return 0.0
 	}
 	digits, power := len(spelling), n.exponent-len(fraction)
 	if power != 0 {
@@ -39,13 +41,25 @@ func (n Literal) Value() (nearest float64, exact string) {
 	}
 	nearest, err := strconv.ParseFloat(string(spelling), 64)
 	if power >= 0 && math.Abs(nearest) >= exactBelow {
-		exact = strings.TrimLeft(string(spelling[:digits]), "-0") + strings.Repeat("0", power)
-		if n.negative {
-			exact = "-" + exact
-		}
+		return n.exactly(string(spelling[:digits])+strings.Repeat("0", power), nearest)
 	}
 	if err != nil {
-		nearest = math.NaN()
+		return math.NaN()
 	}
-	return nearest, exact
+	return nearest
+}
+
+func (n Literal) exactly(digits string, nearest float64) any {
+	digits = strings.TrimLeft(digits, "-0")
+	if n.negative {
+		digits = "-" + digits
+	}
+	if integer, err := value.ParseNumber(digits); err == nil {
+		return integer
+	}
+	// A float64 stands for its shortest spelling alone, which keeps 6.022e23 a number.
+	if strconv.FormatFloat(nearest, 'f', -1, 64) == digits {
+		return nearest
+	}
+	return digits
 }

@@ -32,16 +32,16 @@ func EditDistance(output string, references []string) (distance int, similarity 
 	distance = math.MaxInt
 	masks := make([]uint64, s.alphabet)
 	for _, reference := range s.references {
-		d := levenshtein(s.output, reference, masks)
+		d := levenshteinDistance(s.output, reference, masks)
 		longer := max(len(s.output), len(reference), 1)
 		distance, similarity = min(distance, d), max(similarity, float64(longer-d)/float64(longer))
 	}
 	return distance, similarity, nil
 }
 
-// levenshtein is Myers' bit-vector algorithm (1999). It fills the table in bands of 64 rows,
+// levenshteinDistance is Myers' bit-vector algorithm (1999). It fills the table in bands of 64 rows,
 // and keeps only the differences along the last row of a band, so memory is linear.
-func levenshtein(a, b []int32, masks []uint64) int {
+func levenshteinDistance(a, b []int32, masks []uint64) int {
 	a, b, _ = trimCommon(a, b)
 	const up, down = 1, 2
 	edge := slices.Repeat([]uint8{up}, len(b))

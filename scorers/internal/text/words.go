@@ -6,25 +6,46 @@ import (
 	"unicode/utf8"
 )
 
-// CountWords is len(strings.Fields(s)), without making the words.
-func CountWords(s string) int {
+// Words is strings.Fields.
+func Words(s string) []string {
 	count := 0
-	afterSpace := uint64(0x80) // as a mask of the first lane
+	edges(s, func(_ int, mask uint64) { count += bits.OnesCount64(mask) })
+	words := make([]string, 0, count/2)
+	start := -1
+	edges(s, func(offset int, mask uint64) {
+		for ; mask != 0; mask &= mask - 1 {
+			if at := offset + bits.TrailingZeros64(mask); start < 0 {
+				start = at
+			} else {
+				words, start = append(words, s[start:at]), -1
+			}
+		}
+	})
+	return words
+}
+
+// edges reports where words start and end, in turn: bit n of mask stands for the byte at offset+n.
+func edges(s string, report func(offset int, mask uint64)) {
+	const gather = 0x0002040810204081 // moves the high bit of each lane into the top byte
+	inWord := uint64(0)
 	for i := 0; i < len(s); {
-		if chunk, ok := loadASCII(s, i); ok {
-			spaces := between(chunk, ' ', ' ') | between(chunk, '\t', '\r')
-			count += bits.OnesCount64((spaces<<8 | afterSpace) &^ spaces)
-			afterSpace = spaces >> 56
-			i += lanes
-			continue
+		offset, letters := i, uint64(0)
+		for i < len(s) && i-offset <= 64-lanes {
+			if chunk, ok := loadASCII(s, i); ok {
+				spaces := between(chunk, ' ', ' ') | between(chunk, '\t', '\r')
+				letters |= (spaces ^ highBits) * gather >> 56 << ((i - offset) & 63)
+				i += lanes
+				continue
+			}
+			r, size := utf8.DecodeRuneInString(s[i:])
+			if !unicode.IsSpace(r) {
+				letters |= (1<<size - 1) << (i - offset)
+			}
+			i += size
 		}
-		r, size := utf8.DecodeRuneInString(s[i:])
-		i += size
-		if unicode.IsSpace(r) {
-			afterSpace = 0x80
-		} else if afterSpace != 0 {
-			count, afterSpace = count+1, 0
-		}
+		read := i - offset
+		report(offset, (letters^(letters<<1|inWord))&(1<<read-1))
+		inWord = letters >> (read - 1)
 	}
-	return count
+	report(len(s), inWord)
 }

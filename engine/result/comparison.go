@@ -68,10 +68,11 @@ type EvaluatorComparison struct {
 	Verdict Change `json:"verdict"`
 	Difference
 	// AdjustedP is PValue after Holm's correction for the number of evaluators. It decides the verdict.
-	AdjustedP float64   `json:"adjusted_p_value"`
+	AdjustedP float64 `json:"adjusted_p_value"`
+	// Direction is, for a between goal, the way towards the goal.
 	Direction Direction `json:"direction"`
-	// Measure is what was compared: "score", "match" (with the expected label) or "in_goal" (inside a between goal).
-	Measure string `json:"measure"`
+	// Matches means that the scores are labels, and what was compared is whether they equal the expected one.
+	Matches bool `json:"matches,omitzero"`
 	// ScorerChanged means that the two runs did not score in the same way.
 	ScorerChanged bool `json:"scorer_changed,omitzero"`
 	// Lost counts the shared records that only the baseline scored, and Gained those that only the candidate did.

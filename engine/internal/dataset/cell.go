@@ -14,11 +14,8 @@ import (
 	"github.com/evalspec/evalspec/spec/value"
 )
 
-// cellFault is why a cell is not of its column's type. The cause follows the word "which".
-type cellFault struct{ cause, fix string }
-
 // appendCell adds a cell to an unfinished JSON object, as the type that the schema gives its column.
-func appendCell(json []byte, c column, cell []byte) ([]byte, *cellFault) {
+func appendCell(json []byte, c column, cell []byte) ([]byte, *flaw) {
 	if c.declared == nil || c.declared.Kind == shape.String || c.declared.Kind == shape.Dyn {
 		json, _ = jsontext.AppendQuote(appendKey(json, c.name), cell) // the row is valid UTF-8
 		return json, nil
@@ -32,7 +29,7 @@ func appendCell(json []byte, c column, cell []byte) ([]byte, *cellFault) {
 	return json, fault
 }
 
-func parseCell(text string, declared *shape.Shape) (any, *cellFault) {
+func parseCell(text string, declared *shape.Shape) (any, *flaw) {
 	switch {
 	case text == "" || text == "null" && declared.Nullable:
 		return nil, nil
@@ -41,7 +38,7 @@ func parseCell(text string, declared *shape.Shape) (any, *cellFault) {
 	case declared.Kind != shape.Bool:
 		typed, err := value.Decode([]byte(text))
 		if err != nil {
-			return nil, &cellFault{fmt.Sprintf("is not JSON (%s)", strings.TrimPrefix(err.Error(), "jsontext: ")),
+			return nil, &flaw{fmt.Sprintf("is not JSON (%s)", strings.TrimPrefix(err.Error(), "jsontext: ")),
 				`write a list or an object as JSON, with double quotes: ["a", "b"]`}
 		}
 		return typed, nil
@@ -52,7 +49,7 @@ func parseCell(text string, declared *shape.Shape) (any, *cellFault) {
 	case "false", "0":
 		return false, nil
 	}
-	return nil, &cellFault{"is not a boolean", "write true or false"}
+	return nil, &flaw{"is not a boolean", "write true or false"}
 }
 
 var (
@@ -60,18 +57,18 @@ var (
 	separatedNumber = sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile(`^[+-]?\d[\d.,'’ \x{A0}\x{202F}]*\d$`) })
 )
 
-func parseNumberCell(text string, kind shape.Kind) (any, *cellFault) {
+func parseNumberCell(text string, kind shape.Kind) (any, *flaw) {
 	const plainly = "write digits with no thousands separator and a point before any decimals, as in 1234.5"
 	switch {
 	case plainNumber().MatchString(text):
 	case separatedNumber().MatchString(text):
-		return nil, &cellFault{"is ambiguous: its separators mean different things in different countries", plainly}
+		return nil, &flaw{"is ambiguous: its separators mean different things in different countries", plainly}
 	default:
-		return nil, &cellFault{"is not a number", plainly + ", or leave the cell empty"}
+		return nil, &flaw{"is not a number", plainly + ", or leave the cell empty"}
 	}
 	number, err := value.ParseNumber(text)
 	if err != nil {
-		return nil, &cellFault{"does not fit in 64 bits", "make the column a string in the schema"}
+		return nil, &flaw{"does not fit in 64 bits", "make the column a string in the schema"}
 	}
 	fraction, isFloat := number.(float64)
 	if kind != shape.Int || !isFloat {
@@ -79,7 +76,7 @@ func parseNumberCell(text string, kind shape.Kind) (any, *cellFault) {
 	}
 	// pandas writes 3.0 for 3, but 1.000 may be a thousand, and 1.2E+15 is what a spreadsheet leaves of a long id.
 	if fraction != math.Trunc(fraction) || strings.ContainsAny(text, "eE") || strings.HasSuffix(text, ".000") {
-		return nil, &cellFault{"is not plainly a whole number", "write only its digits, or make the column a number in the schema"}
+		return nil, &flaw{"is not plainly a whole number", "write only its digits, or make the column a number in the schema"}
 	}
 	whole, _, _ := strings.Cut(text, ".")
 	return parseNumberCell(whole, kind)

@@ -2,7 +2,6 @@ package dataset
 
 import (
 	"bytes"
-	"errors"
 	"io"
 	"iter"
 )
@@ -14,11 +13,7 @@ type dialect struct {
 	padded bool
 }
 
-// Faults of one row.
-var (
-	errOpenQuote  = errors.New("a quoted cell that starts in this row is never closed")
-	errAfterQuote = errors.New("text follows the closing quote of a cell")
-)
+const quotingFix = `put quotes around the whole cell, and double each quote inside it: "a ""b"" c"`
 
 // rowCutter parses RFC 4180 rows. Unlike encoding/csv it keeps a CRLF inside quotes, and also ends a row at a lone CR.
 type rowCutter struct {
@@ -83,7 +78,7 @@ func (c *rowCutter) cell(data []byte) []byte {
 	rest, closed := c.quoted(data[1:])
 	switch after := bytes.TrimLeft(rest, " "); {
 	case !closed:
-		c.row.fault = errOpenQuote
+		c.row.fault = &flaw{"a quoted cell that starts in this row is never closed", quotingFix}
 		return nil
 	case c.bareLength(after) == 0:
 		return after
@@ -92,7 +87,7 @@ func (c *rowCutter) cell(data []byte) []byte {
 		c.text = c.text[:start]
 		return c.bare(data)
 	}
-	c.row.fault = errAfterQuote
+	c.row.fault = &flaw{"text follows the closing quote of a cell", quotingFix}
 	return c.bare(rest)
 }
 

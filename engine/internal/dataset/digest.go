@@ -5,8 +5,6 @@ import (
 	"encoding/binary"
 	"errors"
 	"io"
-	"math"
-	"strconv"
 
 	"github.com/go-json-experiment/json/jsontext"
 	"github.com/zeebo/xxh3"
@@ -112,31 +110,30 @@ func (d *digester) text(quoted []byte) []byte {
 
 // number hashes a number by its value, so that 1, 1.0 and 1e0 are alike.
 func (d *digester) number(raw []byte, known *shape.Shape) (uint64, error) {
-	const digitsThatAlwaysFit = 18
-	if !bytes.ContainsAny(raw, ".eE") {
-		if len(raw) > digitsThatAlwaysFit {
-			if _, err := value.ParseNumber(string(raw)); err != nil {
-				return 0, err
-			}
-		}
-		if string(raw) == "-0" {
-			raw = raw[1:]
-		}
+	if bytes.ContainsAny(raw, ".eE") {
+		d.expect(known, shape.Double, shape.Double)
+	} else {
 		d.expect(known, shape.Int, shape.Double)
-		d.size += len(raw)
-		return xxh3.HashSeed(raw, seedLiteral), nil
 	}
-	number, err := strconv.ParseFloat(string(raw), 64)
-	if err != nil {
-		return 0, value.ErrTooLarge
+	if !isEncoded(raw) {
+		number, err := value.ParseNumber(string(raw))
+		if err != nil {
+			return 0, err
+		}
+		d.spelt, _ = value.Append(d.spelt[:0], number) // a parsed number is finite
+		raw = d.spelt
 	}
-	d.expect(known, shape.Double, shape.Double)
-	d.spelt, _ = value.Append(d.spelt[:0], number) // a parsed number is finite
-	d.size += len(d.spelt)
-	if math.Abs(number) == 0 {
-		return xxh3.HashStringSeed("0", seedLiteral), nil
-	}
-	return xxh3.HashSeed(bytes.TrimSuffix(d.spelt, []byte(".0")), seedLiteral), nil
+	d.size += len(raw)
+	return xxh3.HashSeed(bytes.TrimSuffix(raw, []byte(".0")), seedLiteral), nil
+}
+
+// isEncoded reports whether a number is surely spelt as value.Encode would, which spares parsing most.
+func isEncoded(number []byte) bool {
+	const digitsThatADoubleKeeps = 15
+	_, fraction, _ := bytes.Cut(number, []byte("."))
+	isPadded := len(fraction) > 1 && fraction[len(fraction)-1] == '0'
+	return len(number) <= digitsThatADoubleKeeps && !isPadded && !bytes.ContainsAny(number, "eE") &&
+		!bytes.HasPrefix(fraction, []byte("00000")) && string(number) != "-0"
 }
 
 func (d *digester) list(known *shape.Shape, depth int) (uint64, error) {

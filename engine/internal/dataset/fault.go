@@ -15,6 +15,11 @@ import (
 	"github.com/evalspec/evalspec/spec/value"
 )
 
+// flaw is a mistake in the data whose place only the caller knows.
+type flaw struct{ cause, fix string }
+
+func (f *flaw) Error() string { return f.cause }
+
 // explainJSON says why the record that starts at a place could not be read.
 func explainJSON(json []byte, start spec.Span, err error) spec.Diagnostic {
 	syntax, ok := errors.AsType[*jsontext.SyntacticError](err)

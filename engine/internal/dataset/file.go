@@ -26,15 +26,15 @@ const (
 type file struct {
 	options
 	path    string
+	size    int64
 	handle  *os.File
 	yield   func(row) bool
 	stopped bool
 }
 
-func readFile(path string, opts options, read func(*file), yield func(row) bool) {
-	f := &file{options: opts, path: path, yield: yield}
+func (f *file) readWith(read func(*file)) {
 	var err error
-	if f.handle, err = os.Open(path); err != nil {
+	if f.handle, err = os.Open(f.path); err != nil {
 		f.failed(0, err)
 		return
 	}
@@ -63,7 +63,11 @@ func (f *file) line(line int) spec.Span { return lineOf(f.path, line) }
 
 // failed reports the error, if any, that ended the reading at a line.
 func (f *file) failed(line int, err error) {
-	switch {
+	switch known, isFlaw := errors.AsType[*flaw](err); {
+	case isFlaw:
+		f.report(f.line(line).Errorf(codeSyntax, "%s", known.cause).Hintf("%s", known.fix))
+	case errors.Is(err, errPartTooLarge):
+		f.report(f.line(line).Errorf(codeTooLarge, "%v", err).Hintf("save the sheet as CSV"))
 	case errors.Is(err, bufio.ErrTooLong):
 		f.report(f.line(line).Errorf(codeTooLarge, "the record that starts here is longer than %d MiB", maxRowBytes>>20).
 			Hintf("look for a quote or bracket that is never closed, or keep large content in files of its own"))

@@ -4,8 +4,6 @@ import (
 	"cmp"
 	"context"
 	"fmt"
-	"os"
-	"slices"
 
 	"github.com/evalspec/evalspec/spec/shape"
 	"github.com/evalspec/evalspec/spec/value"
@@ -30,7 +28,7 @@ func groupShape(rows *shape.Shape, field string) *shape.Shape {
 	})
 }
 
-// groups is records for a grouped set. A row that comes before its group's turn waits on disk,
+// groups is records for a grouped set. A row that comes before its group's turn waits in a spool,
 // so memory stays flat however the groups are interleaved.
 func (s *Set) groups(ctx context.Context, yield func(row) bool) error {
 	marks := s.data.marks
@@ -47,6 +45,7 @@ func (s *Set) groups(ctx context.Context, yield func(row) bool) error {
 		spoolErr error
 	)
 	defer early.close()
+	waiting := map[int32]extent{}
 	group, wanted := 0, s.entries[0].first
 	// join adds the wanted row to the record, and reports whether to go on.
 	join := func(json []byte) bool {
@@ -69,7 +68,7 @@ func (s *Set) groups(ctx context.Context, yield func(row) bool) error {
 	err := s.data.reread(ctx, func(index int32, r row) bool {
 		if index != wanted {
 			if selected[index] {
-				spoolErr = early.put(index, r.json)
+				waiting[index], spoolErr = early.put(r.json)
 			}
 			return spoolErr == nil
 		}
@@ -77,9 +76,10 @@ func (s *Set) groups(ctx context.Context, yield func(row) bool) error {
 			if wanted > index {
 				return true
 			}
-			if json, spoolErr = early.take(wanted); spoolErr != nil {
+			if json, spoolErr = early.get(waiting[wanted]); spoolErr != nil {
 				break
 			}
+			delete(waiting, wanted)
 		}
 		return false
 	})
@@ -87,46 +87,4 @@ func (s *Set) groups(ctx context.Context, yield func(row) bool) error {
 		return fmt.Errorf("cannot set rows aside for group_by: %w", spoolErr)
 	}
 	return err
-}
-
-// spool keeps rows in a temporary file. The zero value is empty.
-type spool struct {
-	file   *os.File
-	end    int64
-	places map[int32]extent
-	buffer []byte
-}
-
-type extent struct {
-	offset int64
-	length int
-}
-
-func (s *spool) put(index int32, json []byte) (err error) {
-	if s.file == nil {
-		if s.file, err = os.CreateTemp("", "evalspec-rows-"); err != nil {
-			return err
-		}
-		s.places = map[int32]extent{}
-	}
-	s.places[index] = extent{s.end, len(json)}
-	s.end += int64(len(json))
-	_, err = s.file.Write(json)
-	return err
-}
-
-// take returns a row that was put, valid until the next call.
-func (s *spool) take(index int32) ([]byte, error) {
-	place := s.places[index]
-	delete(s.places, index)
-	s.buffer = slices.Grow(s.buffer[:0], place.length)[:place.length]
-	_, err := s.file.ReadAt(s.buffer, place.offset)
-	return s.buffer, err
-}
-
-func (s *spool) close() {
-	if s.file != nil {
-		s.file.Close()
-		os.Remove(s.file.Name())
-	}
 }

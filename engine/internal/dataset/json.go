@@ -3,7 +3,6 @@ package dataset
 import (
 	"bufio"
 	"bytes"
-	"errors"
 	"io"
 
 	"github.com/go-json-experiment/json/jsontext"
@@ -50,17 +49,9 @@ func readValues(f *file, text io.Reader) (lone bool) {
 			return false
 		}
 	}
-	if fault, ok := errors.AsType[arrayFault](values.Err()); ok {
-		f.report(f.line(cutter.line).Errorf(codeSyntax, "invalid JSON: %s", fault.cause).Hintf("%s", fault.fix))
-	} else {
-		f.failed(cutter.line, values.Err())
-	}
+	f.failed(cutter.line, values.Err())
 	return cutter.state == loose && cutter.count == 1 && values.Err() == nil
 }
-
-type arrayFault struct{ cause, fix string }
-
-func (f arrayFault) Error() string { return f.cause }
 
 type arrayState int
 
@@ -93,11 +84,11 @@ func (c *valueCutter) cut(data []byte, atEOF bool) (int, []byte, error) {
 		case b == ',' && c.state == afterItem:
 			c.state = afterComma
 		case c.state == afterItem:
-			return 0, nil, arrayFault{"a record is followed by neither a comma nor ]", "put a comma between records"}
+			return 0, nil, &flaw{"a record is followed by neither a comma nor ]", "put a comma between records"}
 		case c.state == afterClose:
-			return 0, nil, arrayFault{"more text follows the list of records", "keep all records in one list"}
+			return 0, nil, &flaw{"more text follows the list of records", "keep all records in one list"}
 		case b == ',' || b == ']':
-			return 0, nil, arrayFault{"a comma or bracket is out of place", "remove it; JSON allows no comma after the last record"}
+			return 0, nil, &flaw{"a comma or bracket is out of place", "remove it; JSON allows no comma after the last record"}
 		default:
 			length := valueLength(data[i:])
 			if length < 0 && !atEOF {
@@ -110,7 +101,7 @@ func (c *valueCutter) cut(data []byte, atEOF bool) (int, []byte, error) {
 		}
 	}
 	if atEOF && c.state != atStart && c.state != loose && c.state != afterClose {
-		return 0, nil, arrayFault{"the list of records is never closed", "the file may be cut short; it must end with ]"}
+		return 0, nil, &flaw{"the list of records is never closed", "the file may be cut short; it must end with ]"}
 	}
 	return len(data), nil, nil
 }

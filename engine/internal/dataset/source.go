@@ -48,6 +48,8 @@ func formats() []format {
 		{[]string{".csv"}, readCSV},
 		{[]string{".tsv"}, readTSV},
 		{[]string{".yaml", ".yml"}, readYAML},
+		{[]string{".parquet"}, readParquet},
+		{[]string{".xlsx"}, readXLSX},
 	}
 }
 
@@ -163,7 +165,9 @@ func fileSource(path string, named spec.Span, opts options) ([]*source, spec.Dia
 		if slices.Contains(format.extensions, strings.ToLower(filepath.Ext(path))) {
 			return []*source{{
 				name: path, isFile: true, size: info.Size(),
-				rows:  func(yield func(row) bool) { readFile(path, opts, format.read, yield) },
+				rows: func(yield func(row) bool) {
+					(&file{options: opts, path: path, size: info.Size(), yield: yield}).readWith(format.read)
+				},
 				place: func(line int) spec.Span { return lineOf(path, line) },
 			}}, nil
 		}

@@ -2,7 +2,6 @@ package dataset
 
 import (
 	"bytes"
-	"errors"
 	"iter"
 	"slices"
 	"strings"
@@ -143,12 +142,7 @@ func (t *table) nameColumns() bool {
 
 // isSound reports whether a row could be read as text, and says why if not.
 func (t *table) isSound(r tableRow) bool {
-	switch {
-	case errors.Is(r.fault, errOpenQuote), errors.Is(r.fault, errAfterQuote):
-		t.report(t.line(r.line).Errorf(codeSyntax, "%v", r.fault).
-			Hintf(`put quotes around the whole cell, and double each quote inside it: "a ""b"" c"`))
-		return false
-	case r.fault != nil:
+	if r.fault != nil {
 		t.failed(r.line, r.fault)
 		return false
 	}
@@ -189,7 +183,7 @@ func (t *table) record(r tableRow) bool {
 			}
 			continue
 		}
-		var fault *cellFault
+		var fault *flaw
 		if t.json, fault = appendCell(t.json, column, cell); fault != nil {
 			return t.report(t.line(r.line).Errorf(codeCell, "column %s holds %s, which %s", quote(column.name), quote(string(cell)), fault.cause).
 				Hintf("%s", fault.fix))

@@ -17,10 +17,11 @@ import (
 // long text, cannot be stopped, can exhaust memory, or would have to load a whole lazy value.
 func builtins() map[string]builtin {
 	return map[string]builtin{
-		"dyn":    func(_ *frame, args []any) (any, error) { return args[0], nil },
-		"type":   typeOf,
-		"size":   size,
-		"string": toString,
+		"dyn":         func(_ *frame, args []any) (any, error) { return args[0], nil },
+		"type":        typeOf,
+		"size":        size,
+		"string":      toString,
+		"json.encode": encodeJSON,
 
 		"contains":    textTest(strings.Contains),
 		"startsWith":  textTest(strings.HasPrefix),
@@ -99,6 +100,19 @@ func toString(f *frame, args []any) (any, error) {
 		return fromCEL(x.ConvertToType(types.StringType))
 	}
 	return value.Text(args[0])
+}
+
+// encodeJSON keeps integers exact, which cel-go's way through protobuf does not.
+func encodeJSON(f *frame, args []any) (any, error) {
+	v, _, err := f.plain(args[0])
+	if err != nil {
+		return nil, err
+	}
+	encoded, err := value.Encode(v)
+	if err != nil {
+		return nil, err
+	}
+	return string(encoded), f.holdText(len(encoded))
 }
 
 func ofNonZeroValue(_ *frame, args []any) (any, error) {

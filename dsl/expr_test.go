@@ -36,11 +36,12 @@ func TestNumbersMix(t *testing.T) {
 		`[lists.range(4 / 2), input.tags[2 / 2], output.substring(input.count), [2, 0.5].sort()]`:           `[[0, 1], "a", "is Paris.", [0.5, 2]]`,
 		`[input.big == 9007199254740992, input.big > 9007199254740992.0, input.big - 1]`:                    `[false, true, 9007199254740992]`,
 		`[18446744073709551615u - 1, 18446744073709551615u > 9223372036854775807, 9223372036854775807 + 1]`: `[18446744073709551614, true, 9223372036854775808]`,
-		`[input.big, 0.5, 9007199254740992].sort()`:                                                         `[0.5, 9007199254740992, 9007199254740993]`,
-		`[string(1000000.0), string(0.0000001), string(input.count), string(nan)]`:                          `["1000000", "0.0000001", "3", "NaN"]`,
-		`[nan == nan, nan < 1, nan <= 1, nan > 1, 1 >= nan, nan in [nan], nan != 1]`:                        `[false, false, false, false, false, false, true]`,
-		`[math.least(2, 0.5, 1), math.greatest([1, 2.5]), math.isNaN(math.greatest(1, nan, 2))]`:            `[0.5, 2.5, true]`,
-		`[[1, 1.0, 2u, 2].distinct(), sets.equivalent([1, 2], [2.0, 1.0]), math.bitAnd(6.0, 3)]`:            `[[1, 2], true, 2]`,
+		`json.encode({"n": input.big})`:                                                          `"{\"n\":9007199254740993}"`,
+		`[input.big, 0.5, 9007199254740992].sort()`:                                              `[0.5, 9007199254740992, 9007199254740993]`,
+		`[string(1000000.0), string(0.0000001), string(input.count), string(nan)]`:               `["1000000", "0.0000001", "3", "NaN"]`,
+		`[nan == nan, nan < 1, nan <= 1, nan > 1, 1 >= nan, nan in [nan], nan != 1]`:             `[false, false, false, false, false, false, true]`,
+		`[math.least(2, 0.5, 1), math.greatest([1, 2.5]), math.isNaN(math.greatest(1, nan, 2))]`: `[0.5, 2.5, true]`,
+		`[[1, 1.0, 2u, 2].distinct(), sets.equivalent([1, 2], [2.0, 1.0]), math.bitAnd(6.0, 3)]`: `[[1, 2], true, 2]`,
 	})
 }
 
@@ -82,7 +83,7 @@ func TestRunTimeErrorsNameTheCause(t *testing.T) {
 		`!input.nothing.contains("x")`:     "`input.nothing` is null, but `contains` needs a string",
 		`input.mixed.?x.hasValue()`:        "`input.mixed` is a number, so it has no field `x`",
 		`"a" in dyn(output)`:               "`dyn(output)` is a string, but a list or an object is needed here",
-		`params.modle`:                     "`params` has no field `modle`",
+		`params.absent`:                    "`params` has no field `absent`",
 		`input.tags[2]`:                    "`input.tags` has no item 2: its size is 2",
 		`input.tags[1 / 2]`:                "an index must be a whole number, not 0.5",
 		`lists.range(1 / 2)`:               "`1 / 2` is 0.5, but `lists.range` needs a whole number",

@@ -50,6 +50,9 @@ func (s *source) callError(e ast.Expr, name string, args []any, err error) error
 	if strings.HasPrefix(message, "type conversion error") { // cel-go's message lacks the value
 		message = "cannot convert " + show(args[0])
 	}
+	if name == "format" {
+		message = strings.Replace(message, "was given null_type", "was given null", 1)
+	}
 	return s.errorAt(e, reworded{message, err})
 }
 

@@ -34,9 +34,6 @@ var testEnv = sync.OnceValue(func() *dsl.Env {
 			return types.NewStringList(types.DefaultTypeAdapter, []string{v.Value().(string), v.Value().(string)})
 		}),
 		unary("encode", cel.DynType, cel.StringType, func(v ref.Val) ref.Val {
-			if v == types.NullValue {
-				return types.String("null")
-			}
 			encoded, err := value.Encode(v.Value())
 			if err != nil {
 				return types.WrapErr(err)

@@ -29,7 +29,7 @@ func TestAnyValueGivesAResultOrAPlainError(t *testing.T) {
 	vars, ran := testVars(t), 0
 	for _, form := range forms {
 		expr, problems := testEnv().With("i", nil).With("j", nil).Compile(fmt.Sprintf(`cel.bind(xs, %s, cel.bind(a, xs[i], cel.bind(b, xs[j], %s)))`, all, form))
-		if len(problems) > 0 || form == "crash(a)" {
+		if len(problems) > 0 || form == "crash(a)" || form == "encode(a)" { // those two are this suite's own
 			continue
 		}
 		ran++

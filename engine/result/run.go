@@ -51,8 +51,10 @@ type Run struct {
 	UpdatedAt time.Time `json:"updated_at"`
 	// Elapsed is the time spent running, over all attempts, in milliseconds.
 	Elapsed int64 `json:"elapsed_ms,omitzero"`
-	// Stopped says why the run ended before its last record, or why its run metadata failed.
+	// Stopped says why the run ended before its last record.
 	Stopped string `json:"stopped,omitempty"`
+	// Warnings are faults that do not touch the verdict, such as metadata that could not be computed.
+	Warnings []string `json:"warnings,omitempty"`
 	// RunScores has the result of each run evaluator, by name.
 	RunScores map[string]Score `json:"run_scores,omitempty"`
 	// Summary is nil until the statistics are computed.

@@ -1,0 +1,145 @@
+package plan
+
+import (
+	"context"
+	"slices"
+	"strings"
+
+	"github.com/evalspec/evalspec/dsl"
+	"github.com/evalspec/evalspec/spec"
+	"github.com/evalspec/evalspec/spec/shape"
+)
+
+// Expr is a compiled expression.
+type Expr struct {
+	*dsl.Expr
+	// truths is set where boolean scores are read as true and false rather than as 1 and 0.
+	truths bool
+}
+
+// Eval gives the expression's value.
+func (x *Expr) Eval(ctx context.Context, vars dsl.Vars) (any, error) {
+	return x.Expr.Eval(ctx, x.view(vars))
+}
+
+// Explain gives the values of the expression's parts.
+func (x *Expr) Explain(ctx context.Context, vars dsl.Vars) []dsl.Part {
+	return x.Expr.Explain(ctx, x.view(vars))
+}
+
+func (x *Expr) view(vars dsl.Vars) dsl.Vars {
+	if !x.truths {
+		return vars
+	}
+	truths, _ := vars.Lookup(varTruths)
+	return With(vars, dsl.Values{varScores: truths})
+}
+
+// Scope is the variables that an expression may read.
+type Scope struct {
+	*dsl.Env
+	// truths types `scores` with booleans; nil where there are no scores.
+	truths *shape.Shape
+}
+
+// Compile types an expression. A boolean score is a number, so that scores can be weighed, and a
+// boolean in an expression that only types that way, such as `scores.valid && scores.polite`.
+func (s Scope) Compile(source string, want ...shape.Kind) (*Expr, []dsl.Problem) {
+	x, problems := compileAs(s.Env, source, want)
+	if x != nil {
+		return &Expr{Expr: x}, nil
+	}
+	if s.truths != nil {
+		if x, _ = compileAs(s.With(varScores, s.truths), source, want); x != nil {
+			return &Expr{Expr: x, truths: true}, nil
+		}
+	}
+	return nil, problems
+}
+
+func (s Scope) with(name string, of *shape.Shape) Scope { return Scope{s.With(name, of), s.truths} }
+
+func compileAs(env *dsl.Env, source string, want []shape.Kind) (*dsl.Expr, []dsl.Problem) {
+	x, problems := env.Compile(source)
+	if x == nil || fits(x.Shape(), want...) {
+		return x, problems
+	}
+	return nil, []dsl.Problem{wrongType(source, x.Shape(), want)}
+}
+
+func wrongType(source string, got *shape.Shape, want []shape.Kind) dsl.Problem {
+	var wanted []string
+	for _, kind := range want {
+		wanted = append(wanted, describeKind(kind))
+	}
+	wanted = slices.Compact(wanted)
+	return dsl.Problem{
+		End: len([]rune(strings.TrimRight(source, " \n"))), Code: "wrong-type",
+		Message: "this gives " + describeKind(got.Kind) + ", but " + orList(wanted) + " is needed here",
+		Hint:    "change the expression so that it gives " + wanted[0],
+	}
+}
+
+// fits reports whether a value of this shape can be of a wanted kind. No kinds means any.
+func fits(s *shape.Shape, want ...shape.Kind) bool {
+	return len(want) == 0 || s == nil || s.Kind == shape.Dyn || slices.Contains(want, s.Kind)
+}
+
+var (
+	numberKinds     = []shape.Kind{shape.Int, shape.Double}
+	labelKinds      = []shape.Kind{shape.String, shape.Bool, shape.Int, shape.Double}
+	collectionKinds = []shape.Kind{shape.List, shape.Object, shape.Map}
+)
+
+func describeKind(kind shape.Kind) string {
+	switch kind {
+	case shape.Null:
+		return "null"
+	case shape.Bool:
+		return "true or false"
+	case shape.Int, shape.Double:
+		return "a number"
+	case shape.Object, shape.Map:
+		return "a map"
+	}
+	return "a " + string(kind)
+}
+
+// expr compiles a key's expression, and is nil if the key is absent or wrong.
+func (c *compiler) expr(env *dsl.Env, text spec.Text, want ...shape.Kind) *Expr {
+	return c.exprIn(Scope{Env: env}, text, want...)
+}
+
+func (c *compiler) exprIn(scope Scope, text spec.Text, want ...shape.Kind) *Expr {
+	if !text.IsSet() {
+		return nil
+	}
+	x, problems := scope.Compile(text.Value, want...)
+	c.found.Add(dsl.Diagnose(text.Node, problems)...)
+	return x
+}
+
+func (c *compiler) exprs(scope Scope, entries []spec.Named[spec.Text], want ...shape.Kind) []Named {
+	var named []Named
+	for _, entry := range entries {
+		named = append(named, Named{entry.Name.Value, c.exprIn(scope, entry.Value, want...)})
+	}
+	return named
+}
+
+// template compiles a scalar's template, and is nil if the scalar is absent or wrong.
+func (c *compiler) template(env *dsl.Env, node *spec.Node) *dsl.Template {
+	if node == nil {
+		return nil
+	}
+	t, problems := env.Template(node.Text)
+	c.found.Add(dsl.Diagnose(node, problems)...)
+	return t
+}
+
+func shapeOf(x *Expr) *shape.Shape {
+	if x == nil {
+		return shape.Of(shape.Dyn)
+	}
+	return x.Shape()
+}

@@ -144,7 +144,7 @@ func Thaw(ctx context.Context, frozen Frozen, options Options) (*Plan, spec.Diag
 	options.Given = &Given{Input: frozen.Input, Records: frozen.Records, Bounds: frozen.Bounds}
 	plans, found := Compile(ctx, frozen.Path, options)
 	if found.HasErrors() {
-		return nil, found
+		return nil, slices.DeleteFunc(found, func(d spec.Diagnostic) bool { return d.Severity != spec.Error })
 	}
 	plans[0].Frozen = frozen
 	return plans[0], nil

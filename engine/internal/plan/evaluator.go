@@ -1,6 +1,7 @@
 package plan
 
 import (
+	"context"
 	"slices"
 
 	"github.com/evalspec/evalspec/dsl"
@@ -36,6 +37,23 @@ type Evaluator struct {
 
 // CallsOut reports whether scoring costs a call.
 func (e *Evaluator) CallsOut() bool { return e.Judge != nil || e.Embedding != nil || e.Command != nil }
+
+// Expression returns the CEL that scores, which a record may bring. It is nil for an evaluator that calls out.
+func (e *Evaluator) Expression(ctx context.Context, vars dsl.Vars) (*Expr, error) {
+	if e.From != nil {
+		return e.From.Scorer(ctx, vars)
+	}
+	return e.Scorer, nil
+}
+
+// Compute evaluates the Expression.
+func (e *Evaluator) Compute(ctx context.Context, vars dsl.Vars) (any, error) {
+	scorer, err := e.Expression(ctx, vars)
+	if err != nil {
+		return nil, err
+	}
+	return scorer.Eval(ctx, vars)
+}
 
 // ItemVars returns vars with the index-th item of the for_each list.
 func (e *Evaluator) ItemVars(vars dsl.Vars, index int, item any) dsl.Vars {

@@ -97,6 +97,21 @@ func (f *Frame) let(name string) (any, bool) {
 	return f.lets[i].value, true
 }
 
+// Request is what a command, a Go function or a workflow is handed: {input, params, generation}.
+func (f *Frame) Request() (map[string]any, error) {
+	params := f.plan.Params
+	if len(f.plan.Templates) > 0 {
+		params = maps.Clone(params)
+		for name := range f.plan.Templates {
+			params[name], _ = (*renderedParams)(f).Field(name)
+			if err, failed := params[name].(error); failed {
+				return nil, err
+			}
+		}
+	}
+	return map[string]any{varInput: f.input, varParams: params, varGeneration: map[string]any{"index": int64(f.index)}}, nil
+}
+
 // errTaskFailed is the value of what a failed generation does not have.
 var errTaskFailed = errors.New("the task failed, so there is no output; has() tells")
 

@@ -2,7 +2,10 @@ package plan
 
 import (
 	"context"
+	"errors"
 	"fmt"
+	"maps"
+	"slices"
 
 	"github.com/evalspec/evalspec/dsl"
 	"github.com/evalspec/evalspec/engine/internal/call"
@@ -47,6 +50,16 @@ func (h *HTTP) Render(ctx context.Context, vars dsl.Vars) (request task.Request,
 		return request, fmt.Errorf("body: %w", err)
 	}
 	return request, nil
+}
+
+// FindError renders the connection settings with no record, and returns the first error that matches target.
+func (h *HTTP) FindError(ctx context.Context, vars dsl.Vars, target error) error {
+	for _, template := range append([]*dsl.Template{h.url}, slices.Collect(maps.Values(h.headers))...) {
+		if _, err := template.Text(ctx, vars); errors.Is(err, target) {
+			return err
+		}
+	}
+	return nil
 }
 
 // Output picks the output from a response.

@@ -34,6 +34,11 @@ func (j *Judge) Render(ctx context.Context, vars dsl.Vars) (subject judge.Case, 
 	return subject, err
 }
 
+// SaysYesOrNo reports whether the judge has the default form of answer.
+func (j *Judge) SaysYesOrNo() bool {
+	return len(j.Form.Labels) == 0 && j.Form.Range == nil && (j.Rubric == nil || !j.Rubric.Pairwise)
+}
+
 // Embedding scores the cosine of two texts.
 type Embedding struct {
 	Model Model
@@ -56,15 +61,14 @@ func (b *builder) compileCalledScoring(e *Evaluator, s *spec.Evaluator, scope Sc
 		return result.Numbers
 	}
 	e.Judge = b.compileJudge(s.Judge, scope)
-	form := e.Judge.Form
-	e.Judge.GivesLabels = len(form.Labels) > 0 && classifies(declared.Statistics) && fits(shapeOf(e.Expected), shape.String)
+	e.Judge.GivesLabels = len(e.Judge.Form.Labels) > 0 && classifies(declared.Statistics) && fits(shapeOf(e.Expected), shape.String)
 	switch {
 	case e.Judge.GivesLabels:
 		return result.Labels
-	case len(form.Labels) > 0 || form.Range != nil || (e.Judge.Rubric != nil && e.Judge.Rubric.Pairwise):
-		return result.Numbers
+	case e.Judge.SaysYesOrNo():
+		return result.Booleans
 	}
-	return result.Booleans
+	return result.Numbers
 }
 
 // templateOrOutput compiles a template that defaults to the output.

@@ -1,0 +1,110 @@
+package run
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"iter"
+	"time"
+
+	"github.com/google/uuid"
+
+	"github.com/evalspec/evalspec/engine/internal/plan"
+	"github.com/evalspec/evalspec/engine/internal/store"
+	"github.com/evalspec/evalspec/engine/result"
+	"github.com/evalspec/evalspec/spec/value"
+)
+
+const (
+	// planNote holds a run's frozen plan.
+	planNote = "plan"
+	// inputBatchBytes is about how much input goes into one commit.
+	inputBatchBytes = 1 << 20
+)
+
+// NewRun gives a plan's run an identity, in a group of runs.
+func NewRun(p *plan.Plan, group string) *result.Run {
+	run := p.Run
+	run.ID, run.Group, run.Status, run.CreatedAt = uuid.NewString(), group, result.Pending, time.Now().UTC()
+	return &run
+}
+
+// Create stores a run with its inputs, the outputs that it starts from, if any, and its plan.
+// The plan goes last, so a run that has one has everything that resuming needs.
+func Create(ctx context.Context, s store.Store, p *plan.Plan, run *result.Run, outputs iter.Seq2[*result.Record, error]) error {
+	if err := s.PutRun(ctx, run); err != nil {
+		return err
+	}
+	inputSize := func(in result.Input) int { return len(in.JSON) }
+	err := inBatches(p.Data.Inputs(ctx), inputSize, func(inputs []result.Input) error { return s.PutInputs(ctx, run.ID, inputs) })
+	if err == nil && outputs != nil {
+		err = inBatches(outputs, recordWeight, func(records []*result.Record) error { return s.PutRecords(ctx, run.ID, records) })
+	}
+	if err != nil {
+		return err
+	}
+	return Freeze(ctx, s, run.ID, p.Frozen)
+}
+
+// recordWeight makes batches of a few hundred generations.
+func recordWeight(record *result.Record) int { return len(record.Generations) * inputBatchBytes / bundleRecords }
+
+// inBatches hands on items in batches of about inputBatchBytes.
+func inBatches[T any](items iter.Seq2[T, error], size func(T) int, put func([]T) error) error {
+	var batch []T
+	bytes := 0
+	for item, err := range items {
+		if err != nil {
+			return err
+		}
+		if batch, bytes = append(batch, item), bytes+size(item); bytes >= inputBatchBytes {
+			if err := put(batch); err != nil {
+				return err
+			}
+			batch, bytes = make([]T, 0, len(batch)), 0
+		}
+	}
+	if len(batch) == 0 {
+		return nil
+	}
+	return put(batch)
+}
+
+// Freeze keeps a plan with its run.
+func Freeze(ctx context.Context, s store.Store, runID string, frozen plan.Frozen) error {
+	note, err := value.Marshal(frozen)
+	if err != nil {
+		return err
+	}
+	return s.PutNote(ctx, runID, planNote, note)
+}
+
+// ErrNoPlan is matched by the error for a run that has no plan in the store.
+var ErrNoPlan = errors.New("has no stored spec")
+
+// Frozen reads the plan that is kept with a run.
+func Frozen(ctx context.Context, s store.Store, runID string) (frozen plan.Frozen, err error) {
+	note, err := s.Note(ctx, runID, planNote)
+	if err != nil {
+		return frozen, err
+	}
+	if note == nil {
+		return frozen, fmt.Errorf("run %s %w: it came from elsewhere, or was stopped before its first call", runID, ErrNoPlan)
+	}
+	err = value.Unmarshal(note, &frozen)
+	return frozen, err
+}
+
+// Thaw builds a run's plan from the store alone.
+func Thaw(ctx context.Context, s store.Store, run *result.Run, options plan.Options) (*plan.Plan, error) {
+	frozen, err := Frozen(ctx, s, run.ID)
+	if err != nil {
+		return nil, err
+	}
+	p, found := plan.Thaw(ctx, frozen, options)
+	if p == nil {
+		return nil, fmt.Errorf("the spec of run %s does not compile in this program: %s", run.ID, found[0])
+	}
+	p.Run.NumGenerations = run.NumGenerations // a rescored run has as many as its source
+	return p, nil
+}

@@ -16,7 +16,7 @@ type Usage struct {
 // Budget counts what model calls spend. Each Reserve that succeeds is followed by one Settle.
 type Budget interface {
 	// Reserve counts one attempt. It waits while the calls in flight may use up what is left,
-	// and returns a *Stop once nothing is.
+	// and returns a *Stop once nothing is and they have ended, so that none is paid for and lost.
 	Reserve(ctx context.Context, estimate Usage) error
 	// Settle replaces the estimate by what the reply reports. The reply is nil if none came.
 	Settle(ctx context.Context, estimate Usage, reply *result.Call) error
@@ -74,11 +74,12 @@ func (b *budget) Reserve(ctx context.Context, estimate Usage) error {
 	b.mu.Lock()
 	defer b.mu.Unlock()
 	for {
-		if err := b.spent(); err != nil {
-			return err
-		}
-		if b.inFlight == 0 || !b.tokens.mayBeSpent() && !b.cost.mayBeSpent() {
+		stop := b.spent()
+		if stop == nil && (b.inFlight == 0 || !b.tokens.mayBeSpent() && !b.cost.mayBeSpent()) {
 			break
+		}
+		if b.inFlight == 0 {
+			return stop
 		}
 		if err := b.settled.wait(ctx, &b.mu); err != nil {
 			return err
@@ -126,29 +127,4 @@ func (b *budget) Settle(_ context.Context, estimate Usage, reply *result.Call) e
 		b.silentModel = reply.Model
 	}
 	return nil
-}
-
-// signal is a condition variable whose wait ends with a context. Its user holds the lock.
-type signal struct{ changed chan struct{} }
-
-func (s *signal) wait(ctx context.Context, held *sync.Mutex) error {
-	if s.changed == nil {
-		s.changed = make(chan struct{})
-	}
-	changed := s.changed
-	held.Unlock()
-	defer held.Lock()
-	select {
-	case <-changed:
-		return nil
-	case <-ctx.Done():
-		return context.Cause(ctx)
-	}
-}
-
-func (s *signal) wake() {
-	if s.changed != nil {
-		close(s.changed)
-		s.changed = nil
-	}
 }

@@ -13,6 +13,7 @@ import (
 // Gate is what all calls to one endpoint share: its rate, its pauses, and how many calls it bears at once.
 type Gate struct {
 	limiter Limiter
+	queue   queue
 	reached atomic.Int64
 
 	mu        sync.Mutex
@@ -20,6 +21,7 @@ type Gate struct {
 	inFlight  int
 	allowed   float64
 	throttled time.Time
+	paused    time.Time
 }
 
 // After a 429 the calls at once drop to a share of those that the endpoint is still serving.
@@ -36,15 +38,24 @@ func (c *Caller) Gate(endpoint string, rate Rate) *Gate {
 	defer c.mu.Unlock()
 	gate, ok := c.gates[endpoint]
 	if !ok {
-		gate = &Gate{limiter: c.options.Limiter(endpoint, rate), allowed: math.Inf(1)}
+		gate = &Gate{limiter: c.options.Limiter(endpoint, rate), queue: newQueue(), allowed: math.Inf(1)}
 		c.gates[endpoint] = gate
 	}
 	return gate
 }
 
-// enter takes a place last of all, so that the calls in flight are those that the endpoint sees.
+// enter takes a place only after the limiter's wait, so that waiting calls do not count as in flight.
 func (g *Gate) enter(ctx context.Context, estimate *Usage) error {
+	isQueued := false
 	for {
+		// In a queue no call starves, and each probe for more room falls to a different call.
+		if !isQueued && g.wasThrottled() {
+			if err := g.queue.enter(ctx); err != nil {
+				return err
+			}
+			defer g.queue.leave()
+			isQueued = true
+		}
 		if err := g.awaitRoom(ctx); err != nil {
 			return err
 		}
@@ -58,6 +69,12 @@ func (g *Gate) enter(ctx context.Context, estimate *Usage) error {
 	}
 }
 
+func (g *Gate) wasThrottled() bool {
+	g.mu.Lock()
+	defer g.mu.Unlock()
+	return !g.throttled.IsZero()
+}
+
 func (g *Gate) hasRoom() bool { return float64(g.inFlight+1) <= g.allowed }
 
 func (g *Gate) awaitRoom(ctx context.Context) error {
@@ -69,6 +86,30 @@ func (g *Gate) awaitRoom(ctx context.Context) error {
 		}
 	}
 	return nil
+}
+
+func (g *Gate) pause(wait time.Duration) {
+	if g == nil || wait <= 0 {
+		return
+	}
+	until := time.Now().Add(wait)
+	g.limiter.Pause(until)
+	g.mu.Lock()
+	defer g.mu.Unlock()
+	g.paused = latest(g.paused, until)
+}
+
+func (g *Gate) awaitPause(ctx context.Context) error {
+	if g == nil {
+		return nil
+	}
+	g.mu.Lock()
+	wait := time.Until(g.paused)
+	g.mu.Unlock()
+	if wait <= 0 {
+		return nil
+	}
+	return sleep(ctx, wait)
 }
 
 func (g *Gate) takePlace() bool {
@@ -85,9 +126,6 @@ func (g *Gate) leave(estimate *Usage, call result.Call, err error) {
 	fault := faultOf(err)
 	if !fault.unreachable {
 		g.reached.Add(1)
-	}
-	if fault.wait > 0 {
-		g.limiter.Pause(time.Now().Add(fault.wait))
 	}
 	if used := add(call.InputTokens, call.OutputTokens); used != nil {
 		g.limiter.Correct(*used - estimate.tokens())

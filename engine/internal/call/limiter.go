@@ -24,13 +24,13 @@ type Limiter interface {
 
 // NewLimiter returns a Limiter that spaces this process's calls evenly, since providers count
 // over windows much shorter than the minute that they name.
-func NewLimiter(rate Rate) Limiter { return &limiter{rate: rate, turn: make(chan struct{}, 1)} }
+func NewLimiter(rate Rate) Limiter { return &limiter{rate: rate, queue: newQueue()} }
 
 // limiter is not a token bucket, which can neither be paused nor run into debt once a reply tells its size.
 type limiter struct {
 	rate Rate
-	// turn queues the calls that must wait, so that a pause or a correction moves them all.
-	turn chan struct{}
+	// queue holds the calls that must wait, so that a pause or a correction moves them all.
+	queue queue
 
 	mu                             sync.Mutex
 	paused, nextRequest, nextToken time.Time
@@ -43,12 +43,10 @@ func (l *limiter) Wait(ctx context.Context, tokens int64) error {
 	if l.rate == (Rate{}) && l.take(tokens) <= 0 {
 		return nil
 	}
-	select {
-	case l.turn <- struct{}{}:
-		defer func() { <-l.turn }()
-	case <-ctx.Done():
-		return context.Cause(ctx)
+	if err := l.queue.enter(ctx); err != nil {
+		return err
 	}
+	defer l.queue.leave()
 	for wait := l.take(tokens); wait > 0; wait = l.take(tokens) {
 		// A correction may shorten the wait.
 		if err := sleep(ctx, min(wait, 100*time.Millisecond)); err != nil {

@@ -93,9 +93,14 @@ func (c *Caller) attempt(ctx, waiting context.Context, request *Request) (answer
 			return Answer{}, err
 		}
 		defer func() { c.settle(ctx, *request.Estimate, answer.Call) }()
+		if err := request.Gate.awaitPause(waiting); err != nil { // one may have begun during the budget's wait
+			return Answer{}, err
+		}
 	}
 	answer, err = timed(ctx, request)
-	if wait := faultOf(err).wait; wait > longestWait {
+	if wait := faultOf(err).wait; wait <= longestWait {
+		request.Gate.pause(wait)
+	} else {
 		err = Stopf("%v; the server asks for a wait of %v, so resume the run after that", err, wait.Round(time.Second))
 	}
 	return c.Secrets().answer(answer), err
@@ -125,13 +130,4 @@ func timed(ctx context.Context, request *Request) (Answer, error) {
 		err = fmt.Errorf("timed out after %v: %w", timeout, err)
 	}
 	return answer, err
-}
-
-func sleep(ctx context.Context, duration time.Duration) error {
-	select {
-	case <-time.After(duration):
-		return nil
-	case <-ctx.Done():
-		return context.Cause(ctx)
-	}
 }

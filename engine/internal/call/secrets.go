@@ -117,6 +117,7 @@ func withSpellings(list []spelling, text, mask string) []spelling {
 	list = slices.Clone(list)
 	for _, form := range []string{
 		text, inQuery, strings.ReplaceAll(inQuery, "+", "%20"), url.PathEscape(text), (&url.URL{Path: text}).EscapedPath(),
+		strings.NewReplacer("~", "~0", "/", "~1").Replace(inJSON), // a JSON pointer, in a decoder's error
 		inJSON, strings.ReplaceAll(inJSON, "/", `\/`), strings.NewReplacer("<", `\u003c`, ">", `\u003e`, "&", `\u0026`).Replace(inJSON),
 	} {
 		if !slices.ContainsFunc(list, func(s spelling) bool { return s.text == form }) {

@@ -29,9 +29,14 @@ func (p *Program) idleWorker() *worker {
 	return last
 }
 
-func (p *Program) takeWorker() (*worker, error) {
+func (p *Program) takeWorker(ctx context.Context) (*worker, error) {
 	for idle := p.idleWorker(); idle != nil; idle = p.idleWorker() {
-		if !idle.hasExited() && len(idle.unasked()) == 0 {
+		if late := idle.unasked(); len(late) > 0 {
+			// Its last answer may have been a stray line, so no retry must hide this.
+			err := fmt.Errorf("it printed a line with no request; %s. It printed: %s", strayAdvice, p.caller.Secrets().Excerpt(string(late)))
+			return nil, call.Final(p.failure(ctx, idle.process, err))
+		}
+		if !idle.hasExited() {
 			idle.stderr.reset()
 			return idle, nil
 		}
@@ -46,13 +51,13 @@ func (p *Program) takeWorker() (*worker, error) {
 }
 
 func (p *Program) askWorker(ctx context.Context, request []byte) (any, error) {
-	worker, err := p.takeWorker()
+	worker, err := p.takeWorker(ctx)
 	if err != nil {
 		return nil, err
 	}
-	spare := context.AfterFunc(ctx, worker.kill)
+	disarm := context.AfterFunc(ctx, worker.kill)
 	output, err := p.exchange(worker, request)
-	if isAlive := spare(); err != nil || !isAlive {
+	if wasInTime := disarm(); err != nil || !wasInTime {
 		return nil, p.failure(ctx, worker.process, err)
 	}
 	p.mu.Lock()

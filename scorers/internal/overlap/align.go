@@ -10,11 +10,8 @@ import (
 // maxCells bounds the product of the lengths that are aligned, to about a second: a deadline cannot interrupt the work.
 const maxCells = 15_000_000_000
 
-func (s segment) checkWork(unit string) error {
-	total := 0
-	for _, reference := range s.references {
-		total += len(reference)
-	}
+func (s *segment) checkWork(unit string) error {
+	total := len(s.tokens) - len(s.output)
 	if int64(len(s.output))*int64(total) > maxCells {
 		return fmt.Errorf("%d by %d %s is too long to align, as their product may be at most 15 billion; compare parts, or use chrf or rouge2, which take any length",
 			len(s.output), total, unit)
@@ -26,13 +23,14 @@ func (s segment) checkWork(unit string) error {
 // and the greatest similarity: one minus the distance over the longer length.
 func EditDistance(output string, references []string) (distance int, similarity float64, err error) {
 	s := characterSegment(output, references, true)
+	defer s.release()
 	if err := s.checkWork("characters"); err != nil {
 		return 0, 0, err
 	}
 	distance = math.MaxInt
-	masks := make([]uint64, s.alphabet)
+	s.masks = zeroed(s.masks, s.alphabet)
 	for _, reference := range s.references {
-		d := levenshteinDistance(s.output, reference, masks)
+		d := levenshteinDistance(s.output, reference, s.masks)
 		longer := max(len(s.output), len(reference), 1)
 		distance, similarity = min(distance, d), max(similarity, float64(longer-d)/float64(longer))
 	}

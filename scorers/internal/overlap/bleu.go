@@ -12,9 +12,11 @@ type BLEU struct {
 
 // Add counts one output against its references.
 func (b *BLEU) Add(output string, references []string) {
-	g := newNgrams(wordSegment(output, references, mtevalWords))
+	s := wordSegment(output, references, mtevalWords)
+	defer s.release()
+	g := s.ngrams()
 	b.outputLength += len(g.output)
-	b.referenceLength += closestLength(g.segment)
+	b.referenceLength += closestLength(s)
 	for n := range bleuOrders {
 		g.advance()
 		b.matched[n] += g.pooled
@@ -23,7 +25,7 @@ func (b *BLEU) Add(output string, references []string) {
 }
 
 // closestLength is that of the reference nearest in length to the output, the shorter on a tie.
-func closestLength(s segment) int {
+func closestLength(s *segment) int {
 	gap := func(length int) int { return max(length-len(s.output), len(s.output)-length) }
 	closest := len(s.references[0])
 	for _, reference := range s.references[1:] {

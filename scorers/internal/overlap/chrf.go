@@ -10,7 +10,9 @@ type ChrF [chrfOrders]struct{ output, reference, matched int }
 
 // Add counts one output against the reference that scores best, the first on a tie.
 func (c *ChrF) Add(output string, references []string) {
-	g := newNgrams(characterSegment(output, references, false))
+	s := characterSegment(output, references, false)
+	defer s.release()
+	g := s.ngrams()
 	each := make([]ChrF, len(references))
 	for n := range chrfOrders {
 		g.advance()

@@ -1,65 +1,52 @@
 package overlap
 
-import "strings"
+import (
+	"strings"
+	"unicode/utf8"
+)
 
-// mtevalWords is the tokenizer of mteval-v13a, sacrebleu's default. It is defined as a series of
-// substitutions whose matches do not overlap, so each is a pass of its own: one pass would differ on "a..1".
-func mtevalWords(s string, emit func(string)) {
+// mtevalWords is the tokenizer of mteval-v13a, sacrebleu's default, with its series of substitutions done in one pass.
+func mtevalWords(words []string, s string) []string {
 	s = strings.TrimRightFunc(s, isPythonSpace)
-	for _, pair := range [...][2]string{{"<skipped>", ""}, {"-\n", ""}, {"&quot;", `"`}, {"&amp;", "&"}, {"&lt;", "<"}, {"&gt;", ">"}} {
-		s = strings.ReplaceAll(s, pair[0], pair[1])
+	s = strings.ReplaceAll(strings.ReplaceAll(s, "<skipped>", ""), "-\n", "")
+	if strings.Contains(s, "&") {
+		for _, entity := range [...][2]string{{"&quot;", `"`}, {"&amp;", "&"}, {"&lt;", "<"}, {"&gt;", ">"}} {
+			s = strings.ReplaceAll(s, entity[0], entity[1])
+		}
 	}
-	room := len(s) + len(s)/4 + 16
-	buffer := make([]byte, 2*room)
-	first := spaceSymbols(buffer[:0:room], s)
-	second := spaceStopsAfterText(buffer[room:room], first)
-	for word := range strings.FieldsFuncSeq(string(spaceStopsBeforeText(first[:0], second)), isPythonSpace) {
-		emit(word)
-	}
-}
-
-// spaceSymbols pads the line, and sets apart a hyphen after a digit and all ASCII punctuation but ' , - and the point.
-func spaceSymbols(out []byte, s string) []byte {
-	out = append(out, ' ')
-	for i := range len(s) {
-		switch c := s[i]; {
-		case 'a' <= c && c <= 'z':
-			out = append(out, c)
-		case '!' <= c && c <= '&', '(' <= c && c <= '+', c == '/', ':' <= c && c <= '@', '[' <= c && c <= '`', '{' <= c && c <= '~',
-			c == '-' && i > 0 && isDigit(s[i-1]):
-			out = append(out, ' ', c, ' ')
+	start, taken := 0, -2
+	for i, r := range s {
+		if 'a' <= r && r <= 'z' {
+			continue
+		}
+		alone := false
+		switch r {
+		case ' ', '\'':
+		case '-':
+			alone = isDigitAt(s, i-1)
+		case '.', ',':
+			// The rule for a stop after a non-digit takes both characters, so in a run it misses every other stop: "a..1" ends in ".1".
+			if !isDigitAt(s, i-1) && taken != i-1 {
+				taken = i
+			}
+			alone = taken == i || !isDigitAt(s, i+1)
 		default:
-			out = append(out, c)
+			alone = '!' <= r && r <= '/' || ':' <= r && r <= '@' || '[' <= r && r <= '`' || '{' <= r && r <= '~'
+		}
+		if !alone && !isPythonSpace(r) {
+			continue
+		}
+		if start < i {
+			words = append(words, s[start:i])
+		}
+		if start = i + utf8.RuneLen(r); alone {
+			words = append(words, s[i:start])
 		}
 	}
-	return append(out, ' ')
-}
-
-// spaceStopsAfterText sets apart a point or comma that does not follow a digit.
-func spaceStopsAfterText(out, s []byte) []byte {
-	copied := 0
-	for i := 1; i < len(s); i++ {
-		if isStop(s[i]) && !isDigit(s[i-1]) {
-			out = append(append(out, s[copied:i]...), ' ', s[i], ' ')
-			i++
-			copied = i
-		}
+	if start < len(s) {
+		words = append(words, s[start:])
 	}
-	return append(out, s[copied:]...)
+	return words
 }
 
-// spaceStopsBeforeText sets apart a point or comma that no digit follows.
-func spaceStopsBeforeText(out, s []byte) []byte {
-	copied := 0
-	for i := 0; i+1 < len(s); i++ {
-		if isStop(s[i]) && !isDigit(s[i+1]) {
-			out = append(append(out, s[copied:i]...), ' ', s[i], ' ')
-			i++
-			copied = i
-		}
-	}
-	return append(out, s[copied:]...)
-}
-
-func isStop(c byte) bool  { return c == '.' || c == ',' }
-func isDigit(c byte) bool { return c-'0' <= 9 }
+func isDigitAt(s string, i int) bool { return 0 <= i && i < len(s) && s[i]-'0' <= 9 }

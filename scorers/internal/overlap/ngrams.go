@@ -6,12 +6,12 @@ import "math/bits"
 // An n-gram is known by its slot in a hash table, and is keyed by the slot of its first n-1 tokens
 // and its last token. So keys are exact, and memory does not grow with n.
 type ngrams struct {
-	segment
-	order int
-	table []slot
-	// outputSlots and referenceSlots hold the slot of the n-gram at each position, or absent.
-	outputSlots    []int32
-	referenceSlots [][]int32
+	output     []int32
+	references [][]int32
+	order      int
+	table      []slot
+	// slots holds the slot of the n-gram at each position of the texts, or absent.
+	slots []int32
 	// shared counts the output's n-grams found in each reference, none more often than the reference has it.
 	shared []int
 	// pooled is the same against whichever reference has each n-gram most often.
@@ -29,17 +29,11 @@ type slot struct {
 // absent marks an n-gram of a reference that the output lacks, as it must any that extends it.
 const absent = -1
 
-func newNgrams(s segment) *ngrams {
-	g := &ngrams{
-		segment:        s,
-		table:          make([]slot, 1<<bits.Len(uint(len(s.output)*3/2+1))),
-		outputSlots:    make([]int32, len(s.output)),
-		referenceSlots: make([][]int32, len(s.references)),
-		shared:         make([]int, len(s.references)),
-	}
-	for i, reference := range s.references {
-		g.referenceSlots[i] = make([]int32, len(reference))
-	}
+// ngrams returns the segment's counter, before its first order.
+func (s *segment) ngrams() *ngrams {
+	g := &s.counter
+	g.output, g.references, g.order = s.output, s.references, 0
+	g.slots, g.shared = zeroed(g.slots, len(s.tokens)), zeroed(g.shared, len(s.references))
 	return g
 }
 
@@ -50,20 +44,22 @@ func (g *ngrams) in(tokens []int32) int { return max(0, len(tokens)-g.order+1) }
 func (g *ngrams) advance() {
 	g.order++
 	g.pooled = 0
-	clear(g.table)
+	g.table = zeroed(g.table, tableSize(len(g.output)))
 	for i := range g.in(g.output) {
-		index, key := g.find(g.outputSlots[i], g.output[i+g.order-1])
+		index, key := g.find(g.slots[i], g.output[i+g.order-1])
 		g.table[index].key = key
 		g.table[index].count++
-		g.outputSlots[i] = index
+		g.slots[i] = index
 	}
-	for i := range g.references {
-		g.match(int32(i))
+	slots := g.slots[len(g.output):]
+	for i, reference := range g.references {
+		g.match(int32(i), slots)
+		slots = slots[len(reference):]
 	}
 }
 
-func (g *ngrams) match(reference int32) {
-	tokens, slots := g.references[reference], g.referenceSlots[reference]
+func (g *ngrams) match(reference int32, slots []int32) {
+	tokens := g.references[reference]
 	shared := 0
 	for i, prefix := range slots[:g.in(tokens)] {
 		if prefix == absent {

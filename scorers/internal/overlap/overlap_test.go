@@ -2,6 +2,7 @@ package overlap
 
 import (
 	"fmt"
+	"regexp"
 	"strings"
 	"testing"
 
@@ -53,7 +54,9 @@ func TestNgramCountsAgreeWithMaps(t *testing.T) {
 		return counts
 	}
 	rapid.Check(t, func(t *rapid.T) {
-		g := newNgrams(characterSegment(texts(t, "output"), []string{texts(t, "a"), texts(t, "b")}, true))
+		s := characterSegment(texts(t, "output"), []string{texts(t, "a"), texts(t, "b")}, true)
+		defer s.release()
+		g := s.ngrams()
 		for n := 1; n <= chrfOrders; n++ {
 			g.advance()
 			a, b := count(g.references[0], n), count(g.references[1], n)
@@ -76,10 +79,19 @@ func TestMtevalTokens(t *testing.T) {
 		"co-\nop &amp;lt; <skipped>x-\n":     "coop < x-",
 		"a\x1cb\u00a0é。":                     "a b é。",
 	} {
-		var got []string
-		mtevalWords(text, func(word string) { got = append(got, word) })
-		assert.Equal(t, want, strings.Join(got, " "))
+		assert.Equal(t, want, strings.Join(mtevalWords(nil, text), " "))
 	}
+}
+
+func TestMtevalAgreesWithItsSubstitutions(t *testing.T) {
+	symbol, afterText := regexp.MustCompile(`([!-&(-+/:-@\x5b-\x60{-~])`), regexp.MustCompile(`(\D)([.,])`)
+	beforeText, hyphen := regexp.MustCompile(`([.,])(\D)`), regexp.MustCompile(`(\d)-`)
+	rapid.Check(t, func(t *rapid.T) {
+		text := rapid.StringMatching(`([.,]|[.,1]|[-aé 1]|[ -%'-~]){0,40}`).Draw(t, "text")
+		spaced := afterText.ReplaceAllString(symbol.ReplaceAllString(" "+text+" ", " $1 "), "$1 $2 ")
+		spaced = hyphen.ReplaceAllString(beforeText.ReplaceAllString(spaced, " $1 $2"), "$1 - ")
+		require.Equal(t, strings.Fields(spaced), mtevalWords([]string{}, text))
+	})
 }
 
 func TestAlignmentsThatWouldTakeTooLongAreRefused(t *testing.T) {

@@ -2,29 +2,33 @@ package overlap
 
 // TokenF1 is the best F1 of lower-case words split at white space.
 func TokenF1(output string, references []string) float64 {
-	return bestNgramF1(wordSegment(output, references, lowerWords), 1)
+	return bestNgramF1(output, references, lowerWords, 1)
 }
 
 // RougeN is the best F1 of word n-grams.
 func RougeN(output string, references []string, n int) float64 {
-	return bestNgramF1(wordSegment(output, references, rougeWords), n)
+	return bestNgramF1(output, references, rougeWords, n)
 }
 
 // RougeL is the best F1 of the longest common subsequence of words.
 func RougeL(output string, references []string) (float64, error) {
 	s := wordSegment(output, references, rougeWords)
+	defer s.release()
 	if err := s.checkWork("words"); err != nil {
 		return 0, err
 	}
-	best, masks := 0.0, make([]uint64, s.alphabet)
+	s.masks = zeroed(s.masks, s.alphabet)
+	best := 0.0
 	for _, reference := range s.references {
-		best = max(best, f1(commonSubsequence(s.output, reference, masks), len(s.output), len(reference)))
+		best = max(best, f1(commonSubsequence(s.output, reference, s.masks), len(s.output), len(reference)))
 	}
 	return best, nil
 }
 
-func bestNgramF1(s segment, n int) float64 {
-	g := newNgrams(s)
+func bestNgramF1(output string, references []string, split tokenizer, n int) float64 {
+	s := wordSegment(output, references, split)
+	defer s.release()
+	g := s.ngrams()
 	for range n {
 		g.advance()
 	}

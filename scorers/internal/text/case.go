@@ -7,6 +7,7 @@ import (
 	"unsafe"
 
 	"golang.org/x/text/cases"
+	"golang.org/x/text/transform"
 	"golang.org/x/text/unicode/norm"
 )
 
@@ -34,8 +35,7 @@ func changeCase(s string, from byte, change func(rune) rune) string {
 // Normalize applies NFKC and full case folding, trims, and turns each run of white space into one space.
 func Normalize(s string) string {
 	if !IsASCII(s) {
-		// Folding can decompose a letter, so the text is composed again.
-		s = norm.NFKC.String(fold(norm.NFKC.String(s)))
+		s = foldUnicode(s)
 	}
 	out := make([]byte, 0, len(s))
 	afterSpace := uint64(0x80) // as a mask of the first lane
@@ -66,29 +66,31 @@ func Normalize(s string) string {
 	return finish(out)
 }
 
-// fold folds case, and spares ASCII the slow tables: folding needs no context.
-func fold(s string) string {
-	s = changeCase(s, 'A', func(r rune) rune {
-		if r < utf8.RuneSelf {
-			return unicode.ToLower(r)
-		}
-		return r
-	})
+// foldUnicode normalizes and folds the stretches that are not ASCII, and spares the rest the slow tables.
+// A cut before an ASCII character changes no result, as none combines with what precedes it.
+func foldUnicode(s string) string {
 	folder := cases.Fold()
 	out := make([]byte, 0, len(s))
-	for s != "" {
+	var composed, folded []byte
+	for {
 		start := asciiPrefix(s)
+		if start == len(s) {
+			return finish(append(out, s...))
+		}
 		end := start
-		for end < len(s) {
+		for ; end < len(s); end++ {
 			if _, ok := loadASCII(s, end); ok {
 				break
 			}
-			end++
 		}
-		out = append(append(out, s[:start]...), folder.String(s[start:end])...)
+		start = max(0, start-1) // the letter that a mark may belong to
+		composed = norm.NFKC.AppendString(composed[:0], s[start:end])
+		folded, _, _ = transform.Append(folder, folded[:0], composed) // folding cannot fail
+		// Folding can decompose a letter, so the stretch is composed again.
+		composed = norm.NFKC.Append(composed[:0], folded...)
+		out = append(append(out, s[:start]...), composed...)
 		s = s[end:]
 	}
-	return finish(out)
 }
 
 // finish makes a string of bytes that nothing else refers to, without copying them.

@@ -1,6 +1,8 @@
 // Package text changes case, normalizes and splits Unicode text, eight bytes at a time where it is ASCII.
 package text
 
+import "encoding/binary"
+
 // A uint64 holds eight bytes of text, the first in its lowest lane. A mask has the high bit of each chosen lane set.
 const (
 	lanes    = 8
@@ -13,9 +15,7 @@ func loadASCII(s string, i int) (uint64, bool) {
 	if i+lanes > len(s) {
 		return 0, false
 	}
-	s = s[i : i+lanes]
-	chunk := uint64(s[0]) | uint64(s[1])<<8 | uint64(s[2])<<16 | uint64(s[3])<<24 |
-		uint64(s[4])<<32 | uint64(s[5])<<40 | uint64(s[6])<<48 | uint64(s[7])<<56
+	chunk := binary.LittleEndian.Uint64([]byte(s[i : i+lanes]))
 	return chunk, chunk&highBits == 0
 }
 

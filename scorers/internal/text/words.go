@@ -10,15 +10,21 @@ import (
 func Words(s string) []string {
 	count := 0
 	edges(s, func(_ int, mask uint64) { count += bits.OnesCount64(mask) })
-	words := make([]string, 0, count/2)
-	start := -1
+	words := make([]string, count/2)
+	rest, start := words, -1
 	edges(s, func(offset int, mask uint64) {
-		for ; mask != 0; mask &= mask - 1 {
-			if at := offset + bits.TrailingZeros64(mask); start < 0 {
-				start = at
-			} else {
-				words, start = append(words, s[start:at]), -1
-			}
+		if start >= 0 && mask != 0 {
+			rest[0] = s[start : offset+bits.TrailingZeros64(mask)]
+			rest, start, mask = rest[1:], -1, mask&(mask-1)
+		}
+		whole := bits.OnesCount64(mask) / 2
+		for i := range rest[:whole] {
+			end := mask & (mask - 1)
+			rest[i] = s[offset+bits.TrailingZeros64(mask) : offset+bits.TrailingZeros64(end)]
+			mask = end & (end - 1)
+		}
+		if rest = rest[whole:]; mask != 0 {
+			start = offset + bits.TrailingZeros64(mask)
 		}
 	})
 	return words

@@ -177,11 +177,13 @@ func (b *builder) mapping(y *yaml.Node, n *Node) {
 		case b.exceeded, key.refused:
 		case key.Kind != Scalar:
 			b.keyTrap(n, key)
-		case b.inFlow && len(entries) > 0 && b.commaTrap(entries[len(entries)-1].Value, entry):
 		default:
 			entry.Value.key = key
 			entries = append(entries, entry)
 		}
+	}
+	if b.inFlow {
+		b.commaTraps(entries)
 	}
 	n.Entries = b.merge(b.distinct(entries))
 }

@@ -18,11 +18,14 @@ type findings struct {
 type finding struct {
 	file         string
 	line, column int
-	message      string
+	what         string
 }
 
 func (f *findings) add(d Diagnostic) {
-	key := finding{d.File, d.Line, d.Column, d.Message}
+	key := finding{d.File, d.Line, d.Column, d.Code}
+	if d.Code == "missing-key" { // several can be missing from one place
+		key.what = d.Message
+	}
 	if d.Severity == Warning {
 		f.warnings++
 	}

@@ -1,7 +1,6 @@
 package spec
 
 import (
-	"cmp"
 	"fmt"
 	"io"
 	"strconv"
@@ -40,9 +39,8 @@ func Render(w io.Writer, ds Diagnostics, colored bool) {
 		}
 		label := "help:"
 		for line := range strings.Lines(d.Hint) { // a hint may show several lines of YAML
-			lead := cmp.Or(label, "|")
-			fmt.Fprintf(w, "%s %s %s %s\n", margin, frame("="), bold(fmt.Sprintf("%5s", lead)), harmless(strings.TrimSuffix(line, "\n")))
-			label = ""
+			fmt.Fprintf(w, "%s %s %s %s\n", margin, frame("="), bold(label), harmless(strings.TrimSuffix(line, "\n")))
+			label = strings.Repeat(" ", len(label))
 		}
 		fmt.Fprintln(w)
 	}

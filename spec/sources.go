@@ -68,7 +68,7 @@ func (s *Sources) Text(ref Text) (*Node, Diagnostics) {
 	if problems := f.checkEncoding(); problems != nil {
 		return nil, problems
 	}
-	return &Node{Text: f.text, file: f, style: verbatim}, nil
+	return TextNode(f.path, f.text), nil
 }
 
 // YAML returns the YAML or JSON file that ref names. The node is nil if nothing could be parsed.

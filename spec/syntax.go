@@ -9,7 +9,7 @@ import (
 
 // leadingKey matches a key with its colon.
 var leadingKey = sync.OnceValue(func() *regexp.Regexp {
-	return regexp.MustCompile(`^(?:"[^"]*" *:[ \t]*|(?:'[^']*'|<<|[\pL\pN_$][^\s"'(){}\[\],?]*(?: [\pL\pN_]+)*) *:(?:[ \t]+|$))`)
+	return regexp.MustCompile(`^(?:"[^"]*" *:[ \t]*|(?:'[^']*'|<<|[\pL\pN_$][^\s"'(){}\[\],?]*?(?: [\pL\pN_]+)*?) *:(?:[ \t]+|$))`)
 })
 
 // mendSyntax reports a syntax error by its cause, and returns whether the draft can now be read further.
@@ -111,6 +111,9 @@ func (d *draft) mendValue(e syntaxError) bool {
 		if m.refuse = e.inFlow && !strings.Contains(value, "?"); m.refuse {
 			return d.mend(m, d.file.span(start, end).Errorf("yaml-mapping", colonCause).Hintf("put a comma before the next key, or %s", quoteHint(value)))
 		}
+		if d.continuesValue(start) {
+			return d.mend(m, d.file.span(start, end).Errorf("yaml-mapping", colonCause).Hintf(blockHint))
+		}
 		return d.mendUnquoted(m, "yaml-mapping", colonCause)
 	case e.inFlow && strings.Contains(value, " #"):
 		return d.mendUnquoted(m, "yaml-comment", commentCause)
@@ -118,6 +121,12 @@ func (d *draft) mendValue(e syntaxError) bool {
 		return d.mendUnquoted(m, "yaml-flow", "inside `[]` or `{}`, YAML reads the brackets of a value as its own")
 	}
 	return false
+}
+
+// continuesValue reports whether the text at start is a later line of a value that began above.
+func (d *draft) continuesValue(start int) bool {
+	before := strings.TrimRight(d.file.text[:start], " ")
+	return strings.HasSuffix(before, "\n") && !strings.HasSuffix(before, ":\n")
 }
 
 // valueAround returns the value on the line of an error that holds it, or failing that the next one.

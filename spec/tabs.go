@@ -15,9 +15,19 @@ func (d *draft) mendTabs(offset int) bool {
 	}
 	if isEmptyLine(text[start:]) { // a tab before nothing, or before a comment, is no mistake
 		d.indents[start] = 0
+		for line := range strings.Lines(text[start:]) {
+			if line[0] == '\t' && isEmptyLine(line) {
+				d.indents[start] = 0
+			}
+			start += len(line)
+		}
 		return true
 	}
-	d.add(d.file.span(start, start+len(indent)).Errorf("yaml-tab", "YAML does not allow a tab in indentation").Hintf("indent with spaces"))
+	hint := "indent with spaces"
+	if indent[0] == ' ' && strings.HasSuffix(strings.TrimRight(text[:start], "+-\n"), "|") {
+		hint += "; if the text itself starts with a tab, give its indentation after the bar, as in `|2`"
+	}
+	d.add(d.file.span(start, start+len(indent)).Errorf("yaml-tab", "YAML does not allow a tab in indentation").Hintf("%s", hint))
 	end := start
 	for line := range strings.Lines(text[start:]) {
 		if !isEmptyLine(line) && !strings.Contains(indentation(line), "\t") {

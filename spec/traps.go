@@ -17,6 +17,8 @@ const (
 	commaCause    = "inside `[]` or `{}`, YAML ends a value at a comma"
 	templateCause = "inside `[]` or `{}`, YAML reads the braces of `${{ }}` as its own"
 	bracesCause   = "YAML reads `{{ }}` as a mapping inside a mapping"
+
+	blockHint = "write `|-` after the key, and the whole value indented on the lines below"
 )
 
 // quoteHint shows a value in the quotes that keep it whole.
@@ -24,7 +26,7 @@ func quoteHint(text string) string {
 	const longestShown = 100
 	switch {
 	case len(text) > longestShown || strings.Contains(text, "\n"):
-		return "write `|-` in its place, and the value indented on the lines below"
+		return blockHint
 	case strings.Contains(text, "'") && !strings.ContainsAny(text, `"\`):
 		return `put the value in quotes: "` + text + `"`
 	}
@@ -105,27 +107,40 @@ func (b *builder) commentTrap(n *Node, end, hash int) {
 	switch {
 	case hasOpenTemplate(n.Text), isInString(text, lastLine, hash), isAttached && n.Text != "" && strings.Contains(comment, "${{"):
 		b.draft.mendUnquoted(mask{start: n.offset, end: b.valueEnd(lastLine)}, "yaml-comment", commentCause)
-	case isAttached && b.warnings < mostWarnings && (n.Text == "" || leading(comment[1:], "0123456789") > 0):
+	case isAttached && b.warnings < mostWarnings && (n.Text == "" || strings.Contains(n.Text, " ") || leading(comment[1:], "0123456789") > 0):
 		b.add(n.file.span(hash, hash+len(comment)).Warnf("yaml-comment", "YAML reads `%s` as a comment, not as part of the value", brief(comment)).
 			Hintf("%s; if it is a comment, put a space after the `#`", quoteHint(strings.TrimSpace(text[n.offset:hash+len(comment)]))))
 	}
 }
 
-// commaTrap finds `{q: Hello, world}`, in which YAML takes `world` for a key with no value.
-func (b *builder) commaTrap(previous *Node, entry Entry) bool {
-	text, key := previous.file.text, entry.Key
-	if !previous.IsPlain() || previous.Text == "" || !key.IsPlain() || entry.Value.Kind != Scalar || entry.Value.Text != "" ||
-		previous.offset < previous.key.offset || key.offset < previous.offset {
-		return false
+// commaTraps finds `{q: Hello, world}`, in which YAML takes `world` for a key with no value.
+func (b *builder) commaTraps(entries []Entry) {
+	for i := 0; i < len(entries); i++ {
+		key, cut := entries[i].Key, entries[i].Value
+		if !cut.IsPlain() || cut.Text == "" || cut.offset < key.offset { // the last is an alias
+			continue
+		}
+		end := 0
+		for ; i+1 < len(entries) && bareKeyEnd(entries[i+1]) > cut.offset; i++ {
+			end = bareKeyEnd(entries[i+1])
+		}
+		if end > 0 {
+			b.draft.mendUnquoted(mask{start: cut.offset, end: end}, "yaml-flow", commaCause)
+		}
 	}
-	_, end := key.offsets(0, len(key.Text))
+}
+
+// bareKeyEnd returns where a key ends if no colon follows it, else 0.
+func bareKeyEnd(entry Entry) int {
+	if !entry.Key.IsPlain() || !entry.Value.IsPlain() || entry.Value.Text != "" {
+		return 0
+	}
+	text := entry.Key.file.text
+	_, end := entry.Key.offsets(0, len(entry.Key.Text))
 	if strings.HasPrefix(text[skipBlanks(text, end):], ":") {
-		return false
+		return 0
 	}
-	if _, known := b.draft.maskAt(key.offset); !known {
-		b.draft.mendUnquoted(mask{start: previous.offset, end: end}, "yaml-flow", commaCause)
-	}
-	return true
+	return end
 }
 
 // keyTrap handles a list or a mapping in the place of a key, which is most often another tool's `{{ name }}`.

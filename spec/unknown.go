@@ -51,11 +51,11 @@ func unknownKey(s *site, entry Entry) Diagnostic {
 // recognize reports an unknown key if it can tell what was meant, and adds that to the mapping if it is absent.
 func (c *checker) recognize(s *site, entry Entry, mapping *Node) bool {
 	word := entry.Key.Text
-	adopt := func(key string, keepValue bool) {
+	adopt := func(key string, value *Node) {
 		if s.node.Get(key) == nil && mapping.Get(key) == nil {
-			name, value := *entry.Key, *entry.Value
-			name.Text, value.mended, value.refused = key, true, value.refused || !keepValue
-			mapping.Entries = append(mapping.Entries, Entry{&name, &value})
+			name := *entry.Key
+			name.Text = key
+			mapping.Entries = append(mapping.Entries, Entry{&name, value})
 		}
 	}
 	if s.parent == nil && language().property(word).exists() {
@@ -66,7 +66,9 @@ func (c *checker) recognize(s *site, entry Entry, mapping *Node) bool {
 	for _, foreign := range foreignWords {
 		if slices.Contains(foreign.words, word) && s.rule.property(foreign.key).exists() {
 			c.add(unknownKey(s, entry).Hintf("%s", cmp.Or(foreign.hint, "did you mean `"+foreign.key+"`?")))
-			adopt(foreign.key, foreign.hint == "")
+			value := *entry.Value // its form may be the other tool's too, which is not a second mistake
+			value.mended, value.refused = true, value.refused || foreign.hint != ""
+			adopt(foreign.key, &value)
 			return true
 		}
 	}
@@ -81,7 +83,7 @@ func (c *checker) recognize(s *site, entry Entry, mapping *Node) bool {
 	}
 	c.add(unknownKey(s, entry).Hintf("%s", Suggest(word, near)))
 	if len(near) == 1 {
-		adopt(near[0], true)
+		adopt(near[0], entry.Value)
 	} else {
 		c.strays[stray{s.node, near[0]}] = true
 	}

@@ -96,7 +96,7 @@ func (u *Upload) Finish(ctx context.Context, run *result.Run) error {
 	defer u.Stop()
 	if run.Status == result.Cancelled && (u.run.Status != result.Cancelled || u.interrupted() != nil) {
 		u.Stop()
-		return u.mark(ctx, result.Cancelled)
+		return errors.Join(u.failure, u.mark(ctx, result.Cancelled))
 	}
 	u.finishOnce.Do(func() { close(u.finishing) })
 	defer context.AfterFunc(ctx, u.stopTrailing)()
@@ -105,12 +105,13 @@ func (u *Upload) Finish(ctx context.Context, run *result.Run) error {
 		return u.failure
 	}
 	u.keepAlive(ctx)
-	return u.attempt(ctx, func(ctx context.Context) error {
+	u.failure = u.attempt(ctx, func(ctx context.Context) error {
 		if err := u.catchUp(ctx); err != nil {
 			return err
 		}
 		return u.seal(ctx, run)
 	})
+	return u.failure
 }
 
 func (u *Upload) trail(ctx context.Context) {

@@ -14,19 +14,24 @@ import (
 	"github.com/evalspec/evalspec/spec/value"
 )
 
-// appendCell adds a cell to an unfinished JSON object, as the type that the schema gives its column.
-func appendCell(json []byte, c column, cell []byte) ([]byte, *flaw) {
+// appendCell adds a cell to the record, as the type that the schema gives its column.
+// A flaw's cause reads on from "which".
+func (t *table) appendCell(c column, cell []byte) *flaw {
 	if c.declared == nil || c.declared.Kind == shape.String || c.declared.Kind == shape.Dyn {
-		json, _ = jsontext.AppendQuote(appendKey(json, c.name), cell) // the row is valid UTF-8
-		return json, nil
+		t.json, _ = jsontext.AppendQuote(appendKey(t.json, c.name), cell) // the row is valid UTF-8
+		return nil
 	}
 	text := string(bytes.TrimSpace(cell))
-	if text == "" && !c.declared.Nullable && c.declared.Kind != shape.Null {
-		return json, nil
+	switch {
+	case text == "" && !c.declared.Nullable && c.declared.Kind != shape.Null:
+		return nil
+	case t.pointMayGroup && c.declared.Kind == shape.Double && groupedByPoint().MatchString(text):
+		return &flaw{"is ambiguous: in a file with semicolons, the point may separate thousands",
+			fmt.Sprintf("write %s or %s0, or save the file with commas", strings.Replace(text, ".", "", 1), text)}
 	}
 	typed, fault := parseCell(text, c.declared)
-	json, _ = value.Append(appendKey(json, c.name), typed) // a parsed number is finite
-	return json, fault
+	t.json, _ = value.Append(appendKey(t.json, c.name), typed) // a parsed number is finite
+	return fault
 }
 
 func parseCell(text string, declared *shape.Shape) (any, *flaw) {
@@ -53,6 +58,7 @@ func parseCell(text string, declared *shape.Shape) (any, *flaw) {
 }
 
 var (
+	groupedByPoint  = sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile(`^[+-]?[1-9]\d{0,2}\.\d{3}$`) })
 	plainNumber     = sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile(`^[+-]?(\d+\.?\d*|\.\d+)([eE][+-]?\d+)?$`) })
 	separatedNumber = sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile(`^[+-]?\d[\d.,'’ \x{A0}\x{202F}]*\d$`) })
 )

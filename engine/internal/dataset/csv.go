@@ -2,6 +2,7 @@ package dataset
 
 import (
 	"bytes"
+	"iter"
 	"slices"
 )
 
@@ -27,7 +28,8 @@ func readDelimited(f *file, delimiters string) {
 		f.report(f.line(1).Errorf(codeFile, "the file holds JSON, not a table").Hintf("rename it to end in .jsonl"))
 		return
 	}
-	readTable(f, sniff(head, delimiters).rows(text, line), false)
+	found := sniff(head, delimiters)
+	(&table{file: f, pointMayGroup: found.delimiter == ';'}).read(found.rows(text, line))
 }
 
 // sepLine returns the length of Excel's `sep=;` line and the delimiter that it names, if the file starts with one.
@@ -40,26 +42,39 @@ func sepLine(head []byte) (length int, delimiter string) {
 	return len(first) + 1, string(line[len("sep="):])
 }
 
-// sniff picks the delimiter under which the most rows are as wide as the header, and of those, the widest.
+// sniff picks the dialect under which the most rows are as wide as the header, and of those, the widest.
 func sniff(head []byte, delimiters string) dialect {
 	best, bestScore := dialect{delimiter: delimiters[0]}, []int{0, 0}
 	for _, delimiter := range []byte(delimiters) {
 		candidate := dialect{delimiter: delimiter}
-		sample := sampleOf(candidate.rows(bytes.NewReader(head), 1))
-		header := headerIndex(sample, false)
-		if header == 0 && len(sample) > 2 && countAsWide(sample[1:]) == len(sample)-1 && len(sample[0].cells) == 1 {
-			header = 1 // perhaps under a title: reading then reports the widths, rather than giving one column
-		}
-		if len(sample) == 0 || len(sample[header].cells) < 2 {
+		rows := candidate.fromHeader(head)
+		if len(rows) == 0 || len(rows[0].cells) < 2 {
 			continue
 		}
-		names := sample[header].cells
-		if score := []int{countAsWide(sample[header:]), len(names)}; slices.Compare(score, bestScore) > 0 {
-			candidate.padded = allPadded(sample[header:])
+		if candidate.padded = isPadded(rows); candidate.padded {
+			rows = candidate.fromHeader(head)
+		}
+		if score := []int{countAsWide(rows), len(rows[0].cells)}; slices.Compare(score, bestScore) > 0 {
 			best, bestScore = candidate, score
 		}
 	}
 	return best
+}
+
+// fromHeader returns the first rows, without any title.
+func (d dialect) fromHeader(head []byte) []tableRow {
+	rows := sampleOf(d.rows(bytes.NewReader(head), 1))
+	if len(rows) > 2 && len(rows[0].cells) == 1 && countAsWide(rows[1:]) == len(rows)-1 {
+		return rows[1:] // if that is no plain title, reading reports the widths rather than giving one column
+	}
+	return rows[headerIndex(rows, false):]
+}
+
+// isPadded reports whether the header has a space after every delimiter, as in `a, b`, and a record has one too.
+func isPadded(rows []tableRow) bool {
+	spaced := func(cell []byte) bool { return bytes.HasPrefix(cell, []byte(" ")) }
+	return !slices.ContainsFunc(rows[0].cells[1:], func(cell []byte) bool { return !spaced(cell) }) &&
+		slices.ContainsFunc(rows[1:], func(r tableRow) bool { return slices.ContainsFunc(r.cells[1:], spaced) })
 }
 
 // countAsWide counts the sound rows that are as wide as the first.
@@ -72,12 +87,15 @@ func countAsWide(rows []tableRow) (count int) {
 	return count
 }
 
-// allPadded reports whether the header and the first record have a space after every delimiter, as in `a, b`.
-func allPadded(rows []tableRow) bool {
-	for _, r := range rows[:min(len(rows), 2)] {
-		if slices.ContainsFunc(r.cells[1:], func(cell []byte) bool { return len(cell) > 0 && cell[0] != ' ' }) {
-			return false
+// sampleOf copies the first rows that are not empty.
+func sampleOf(rows iter.Seq[tableRow]) (sample []tableRow) {
+	for r := range rows {
+		if r.isEmpty() {
+			continue
+		}
+		if sample = append(sample, r.clone()); len(sample) == sampleRows {
+			break
 		}
 	}
-	return rows[0].filled() > 1
+	return sample
 }

@@ -96,16 +96,30 @@ func (d *digester) expect(known *shape.Shape, kind, wider shape.Kind) {
 	}
 }
 
-// text counts a string's size and returns its content, which is valid until the next call.
+// text counts a string's size and returns it as value.Encode spells it, valid until the next call.
 func (d *digester) text(quoted []byte) []byte {
-	if bytes.IndexByte(quoted, '\\') < 0 {
-		d.size += len(quoted)
-		return quoted[1 : len(quoted)-1]
+	if hasOptionalEscape(quoted) {
+		d.spelt, _ = jsontext.AppendQuote(d.spelt[:0], d.unquote(quoted)) // the decoder has checked it
+		quoted = d.spelt
 	}
+	d.size += len(quoted)
+	return quoted
+}
+
+func (d *digester) unquote(quoted []byte) []byte {
 	d.plain, _ = jsontext.AppendUnquote(d.plain[:0], quoted) // the decoder has checked it
-	d.spelt, _ = jsontext.AppendQuote(d.spelt[:0], d.plain)
-	d.size += len(d.spelt)
 	return d.plain
+}
+
+// hasOptionalEscape looks for \u and \/, the only escapes whose character may have another spelling.
+func hasOptionalEscape(quoted []byte) bool {
+	for {
+		at := bytes.IndexByte(quoted, '\\')
+		if at < 0 || quoted[at+1] == 'u' || quoted[at+1] == '/' {
+			return at >= 0
+		}
+		quoted = quoted[at+2:]
+	}
 }
 
 // number hashes a number by its value, so that 1, 1.0 and 1e0 are alike.
@@ -167,14 +181,14 @@ func (d *digester) object(known *shape.Shape, depth int) (uint64, error) {
 		if err != nil {
 			return 0, err
 		}
-		name, member := d.text(quoted), elemOf(known)
+		nameHash, name, member := xxh3.Hash(d.text(quoted)), d.unquote(quoted), elemOf(known)
 		if hasFields {
 			field := known.Fields[string(name)]
 			if member = field.Shape; field.LackedBy == "" {
 				required++
 			}
 		}
-		nameHash, isKey, start := xxh3.Hash(name), depth == 1 && string(name) == d.keyName, d.decoder.InputOffset()
+		isKey, start := depth == 1 && string(name) == d.keyName, d.decoder.InputOffset()
 		hash, err := d.value(member, depth)
 		if err != nil {
 			return 0, err

@@ -56,6 +56,8 @@ func syntaxHint(err error, rest []byte) string {
 		return "this looks like Python; JSON has double quotes, true, false and null, as json.dumps writes"
 	case startsWith("#", "//", "/*"):
 		return "JSON has no comments; remove it"
+	case startsWith(","):
+		return "JSON allows a comma only between two values"
 	case startsWith("“", "”"):
 		return `use straight quotes (")`
 	}

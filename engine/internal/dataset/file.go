@@ -91,6 +91,10 @@ func (f *file) text() (*bufio.Reader, []byte) {
 			Hintf("check its extension, or " + saveAsUTF8))
 		return nil, nil
 	}
+	if bytes.HasPrefix(head, []byte("```")) {
+		f.report(f.line(1).Errorf(codeSyntax, "the data is inside a Markdown code fence").Hintf("delete the lines that start with ```"))
+		return nil, nil
+	}
 	return text, bytes.Clone(head)
 }
 

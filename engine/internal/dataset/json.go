@@ -10,14 +10,16 @@ import (
 
 const jsonSpace = " \t\r\n"
 
-// readJSONLines reads a record a line, or what readJSON reads if the file starts as indented JSON or an array.
+// readJSONLines reads a record a line, or what readJSON reads if the file starts as an array or
+// as indented JSON, or ends its lines with a lone CR.
 func readJSONLines(f *file) {
 	text, head := f.text()
 	if text == nil {
 		return
 	}
 	first, _, _ := bytes.Cut(bytes.TrimLeft(head, jsonSpace), []byte("\n"))
-	if first = bytes.TrimSpace(first); bytes.HasPrefix(first, []byte("[")) || string(first) == "{" {
+	first = bytes.TrimSpace(first)
+	if bytes.HasPrefix(first, []byte("[")) || string(first) == "{" || bytes.Contains(first, []byte("}\r")) {
 		readValues(f, text)
 		return
 	}
@@ -89,6 +91,8 @@ func (c *valueCutter) cut(data []byte, atEOF bool) (int, []byte, error) {
 			return 0, nil, &flaw{"more text follows the list of records", "keep all records in one list"}
 		case b == ',' || b == ']':
 			return 0, nil, &flaw{"a comma or bracket is out of place", "remove it; JSON allows no comma after the last record"}
+		case b == '/' || b == '#':
+			return 0, nil, &flaw{"JSON has no comments", "remove it"}
 		default:
 			length := valueLength(data[i:])
 			if length < 0 && !atEOF {
@@ -160,7 +164,7 @@ func closingQuote(data []byte, opening int) int {
 // oneLine copies a valid record, without the layout of an indented file.
 func oneLine(json []byte) jsontext.Value {
 	record := jsontext.Value(bytes.Clone(bytes.Trim(json, jsonSpace)))
-	if bytes.IndexByte(record, '\n') >= 0 {
+	if bytes.IndexByte(record, '\n') >= 0 || bytes.IndexByte(record, '\r') >= 0 {
 		_ = record.Compact() // it was parsed when the set was opened
 	}
 	return record

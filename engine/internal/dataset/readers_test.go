@@ -30,34 +30,36 @@ func TestFilesAsPeopleSaveThemGiveTheCleanRecords(t *testing.T) {
 		table         = "q,a\n1,\"é, b\"\n2,x\n"
 	)
 	for name, content := range (files{
-		"clean.jsonl":         lines,
-		"upper.NDJSON":        lines,
-		"bom-crlf.jsonl":      "\uFEFF" + first + "\r\n\r\n \r\n" + second,
-		"joined.jsonl":        "\uFEFF" + first + "\n\uFEFF" + second,
-		"utf16.jsonl":         utf16(unicode.LittleEndian, unicode.UseBOM, lines),
-		"array.jsonl":         "[" + first + ",\n" + second + "]",
-		"indented.jsonl":      "{\n \"q\": \"1\",\n \"a\": \"\\u00e9, b\"\n}\n" + second,
-		"clean.json":          "\n[\n  " + first + " ,\n  " + second + "\n]\n",
-		"lines.json":          lines,
-		"clean.yaml":          "- {q: '1', a: 'é, b'}\n- q: \"2\"\n  a: x\n",
-		"utf16.yml":           utf16(unicode.LittleEndian, unicode.UseBOM, "- "+first+"\r\n- "+second),
-		"clean.csv":           table,
-		"bom-crlf.CSV":        "\uFEFF" + strings.ReplaceAll(table, "\n", "\r\n"),
-		"cr.csv":              strings.ReplaceAll(table, "\n", "\r"),
-		"utf16.csv":           utf16(unicode.BigEndian, unicode.UseBOM, table),
-		"semicolons.csv":      "q;a\n1;é, b\n2;x",
-		"tabs.csv":            "q\ta\n1\té, b\n2\tx\n",
-		"sep.csv":             "sep=^\r\nq^a\r\n1^é, b\r\n2^x\r\n",
-		"blank-rows.csv":      "\n,\nq,a\n\n1,\"é, b\"\n,\n \n2,x\n\n",
-		"empty-columns.csv":   "q,a,,\n1,\"é, b\",,\n2,x,,\n",
-		"trailing-commas.csv": "q,a\n1,\"é, b\",\n2,x,\n",
-		"spaced-header.csv":   " q , a\u00A0\n1,\"é, b\"\n2,x\n",
-		"spaced-cells.csv":    "q, a\n1, \"é, b\"\n2, x\n",
-		"pandas-index.csv":    ",q,a\n0,1,\"é, b\"\n1,2,x\n",
-		"padded-title.csv":    "Cases;\nq;a\n1;é, b\n2;x\n",
-		"spaced-title.csv":    "Cases\nMarch\n\n" + table,
-		"clean.tsv":           "q\ta\n1\té, b\n2\tx\n",
-		"commas.tsv":          table,
+		"clean.jsonl":           lines,
+		"upper.NDJSON":          lines,
+		"bom-crlf.jsonl":        "\uFEFF" + first + "\r\n\r\n \r\n" + second,
+		"joined.jsonl":          "\uFEFF" + first + "\n\uFEFF" + second,
+		"utf16.jsonl":           utf16(unicode.LittleEndian, unicode.UseBOM, lines),
+		"array.jsonl":           "[" + first + ",\n" + second + "]",
+		"indented.jsonl":        "{\n \"q\": \"1\",\n \"a\": \"\\u00e9, b\"\n}\n" + second,
+		"cr.jsonl":              first + "\r" + second + "\r",
+		"clean.json":            "\n[\n  " + first + " ,\n  " + second + "\n]\n",
+		"lines.json":            lines,
+		"clean.yaml":            "- {q: '1', a: 'é, b'}\n- q: \"2\"\n  a: x\n",
+		"utf16.yml":             utf16(unicode.LittleEndian, unicode.UseBOM, "- "+first+"\r\n- "+second),
+		"clean.csv":             table,
+		"bom-crlf.CSV":          "\uFEFF" + strings.ReplaceAll(table, "\n", "\r\n"),
+		"cr.csv":                strings.ReplaceAll(table, "\n", "\r"),
+		"utf16.csv":             utf16(unicode.BigEndian, unicode.UseBOM, table),
+		"semicolons.csv":        "q;a\n1;é, b\n2;x",
+		"tabs.csv":              "q\ta\n1\té, b\n2\tx\n",
+		"sep.csv":               "sep=^\r\nq^a\r\n1^é, b\r\n2^x\r\n",
+		"blank-rows.csv":        "\n,\nq,a\n\n1,\"é, b\"\n,\n \n2,x\n\n",
+		"empty-columns.csv":     "q,a,,\n1,\"é, b\",,\n2,x,,\n",
+		"trailing-commas.csv":   "q,a\n1,\"é, b\",\n2,x,\n",
+		"spaced-header.csv":     " q , a\u00A0\n1,\"é, b\"\n2,x\n",
+		"spaced-cells.csv":      "q, a\n1, \"é, b\"\n2, x\n",
+		"spaced-bare-cells.csv": "q, a\n1,\"é, b\"\n2, x\n",
+		"pandas-index.csv":      ",q,a\n0,1,\"é, b\"\n1,2,x\n",
+		"padded-title.csv":      "Cases;\nq;a\n1;é, b\n2;x\n",
+		"spaced-title.csv":      "Cases\nMarch\n\n" + table,
+		"clean.tsv":             "q\ta\n1\té, b\n2\tx\n",
+		"commas.tsv":            table,
 	}) {
 		t.Run(name, func(t *testing.T) {
 			set, found := openFile(t, name, content)
@@ -111,6 +113,11 @@ func TestBadFilesNameTheLineTheCauseAndTheFix(t *testing.T) {
 		{"d.csv", "a,b\n1,2\n1,\"x\n2,3\n", "d.csv:3:1: a quoted cell that starts in this row is never closed"},
 		{"d.csv", "a,b\n1,\"x\" y\n", "d.csv:2:1: text follows the closing quote"},
 		{"d.csv", "a,b\n1,2\n1,caf\xe9\n", "d.csv:3:1: the byte 0xE9 is not UTF-8; the file may be in Windows-1252"},
+		{"d.csv", "a,b\n1,2\n\uFEFFa,b\n3,4\n", "d.csv:3:1: line 3 repeats the header"},
+		{"d.csv", "a,\n1,2\n3,4\n", `column 2 holds "2", but has no name`},
+		{"d.csv", "```csv\na,b\n1,2\n```\n", "inside a Markdown code fence"},
+		{"d.json", "// cases\n[" + ok + "]", "d.json:1:1: JSON has no comments"},
+		{"d.jsonl", `{"a":1,}`, "a comma only between two values"},
 		{"d.csv", ok, "holds JSON, not a table"},
 	} {
 		t.Run(c.want, func(t *testing.T) {
@@ -127,11 +134,24 @@ func TestATitleThatCouldBeAColumnIsRefused(t *testing.T) {
 	}
 }
 
+func TestATotalRowIsPointedOut(t *testing.T) {
+	set, found := openFile(t, "d.csv", "a,n\nsum,1\nx,2\nTotal:,3\n")
+	assert.Equal(t, 3, set.Len())
+	assert.Equal(t, "d.csv:4:1: the last row looks like a total, but is read as a record (delete it, unless it is one)", messages(found))
+}
+
+func TestAPointBesideSemicolonsMayGroupThousands(t *testing.T) {
+	_, found := openFile(t, "d.csv", "k;v\na;0.125\nb;1.5\nc;1.234\n", "schema: {properties: {v: {type: number}}}")
+	requireError(t, found, `d.csv:4:1: column "v" holds "1.234", which is ambiguous`)
+}
+
 func TestCellsKeepTheirText(t *testing.T) {
 	for _, c := range []struct{ name, content, want string }{
 		{"d.csv", "a,b\r\n\"x\r\ny\", 010 \r\n", `{"a":"x\r\ny","b":" 010 "}`},
 		{"d.csv", "a,b\n5\" nail,\"\"\"\"\n", `{"a":"5\" nail","b":"\""}`},
 		{"d.csv", "q\none; two\nthree\n", `{"q":"one; two"}`},
+		{"d.csv", ",q\n0,one\n1,two\n", `{"q":"one"}`},
+		{"d.csv", "a, b, c\n1, \"x,y\", z\n", `{"a":"1","b":"x,y","c":"z"}`},
 		{"d.tsv", "a\tb\n\"No\" he said\t\n", `{"a":"\"No\" he said","b":""}`},
 	} {
 		assert.Equal(t, c.want, recordsOf(t, mustOpenFile(t, c.name, c.content))[0])
@@ -199,14 +219,15 @@ func TestASchemaTypesCells(t *testing.T) {
 
 func TestInlineRecordsKeepWhatWasTyped(t *testing.T) {
 	for keys, want := range map[string]string{
-		"records: [{a: 2024-01-01, b: 010, c: no, d: 9007199254740993, e: 1.5}]":                `{"a":"2024-01-01","b":"010","c":"no","d":9007199254740993,"e":1.5}`,
-		"records: [{a: 1.10, b: true, c: {d: 7}, e: ~}, {a: x, b: x, c: {d: x}, e: x}]":         `{"a":"1.10","b":"true","c":{"d":"7"},"e":null}`,
-		"records: [{a: [1, x], b: 1}, {b: x}, {b: [1]}]":                                        `{"a":[1,"x"],"b":1}`,
-		"records: [{a: 1.10}]\nschema: {properties: {a: {type: string}}}":                       `{"a":"1.10"}`,
-		"records: [{a: [1.10]}]\nschema: {properties: {a: {items: {type: string}}}}":            `{"a":["1.10"]}`,
-		"records: [{a: 1.10}]\nschema: {properties: {a: {type: number}}}":                       `{"a":1.1}`,
-		"records: [{a: 1}, {a: x}]\nschema: {properties: {a: {type: [integer, string]}}}":       `{"a":1}`,
-		"records: [{a: '{# {{ 7*7 }} ${{ env.HOME }}'}]\nschema: {required: [a], type: object}": `{"a":"{# {{ 7*7 }} ${{ env.HOME }}"}`,
+		"records: [{a: 2024-01-01, b: 010, c: no, d: 9007199254740993, e: 1.5}]":                          `{"a":"2024-01-01","b":"010","c":"no","d":9007199254740993,"e":1.5}`,
+		"records: [{a: 1.10, b: true, c: {d: 7}, e: ~}, {a: x, b: x, c: {d: x}, e: x}]":                   `{"a":"1.10","b":"true","c":{"d":"7"},"e":null}`,
+		"records: [{a: True, b: True, c: FALSE}, {a: false}]\nschema: {properties: {c: {type: boolean}}}": `{"a":true,"b":"True","c":false}`,
+		"records: [{a: [1, x], b: 1}, {b: x}, {b: [1]}]":                                                  `{"a":[1,"x"],"b":1}`,
+		"records: [{a: 1.10}]\nschema: {properties: {a: {type: string}}}":                                 `{"a":"1.10"}`,
+		"records: [{a: [1.10]}]\nschema: {properties: {a: {items: {type: string}}}}":                      `{"a":["1.10"]}`,
+		"records: [{a: 1.10}]\nschema: {properties: {a: {type: number}}}":                                 `{"a":1.1}`,
+		"records: [{a: 1}, {a: x}]\nschema: {properties: {a: {type: [integer, string]}}}":                 `{"a":1}`,
+		"records: [{a: '{# {{ 7*7 }} ${{ env.HOME }}'}]\nschema: {required: [a], type: object}":           `{"a":"{# {{ 7*7 }} ${{ env.HOME }}"}`,
 	} {
 		set, found := open(t, keys)
 		require.Empty(t, found, keys)

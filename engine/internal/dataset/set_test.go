@@ -36,7 +36,7 @@ func TestIDsSurviveReorderingAndRespelling(t *testing.T) {
 	assert.Equal(t, before, []string{after[3], after[0], after[2]})
 	assert.Equal(t, before[1]+"-2", before[2])
 	// Stored runs are paired by id, so the hash is part of the format.
-	assert.Equal(t, "6f4007f4e56deee6", before[0])
+	assert.Equal(t, "4c265f11d8b3a42b", before[0])
 }
 
 func TestDifferentContentGivesDifferentIDs(t *testing.T) {

@@ -28,7 +28,7 @@ func readXLSX(f *file) {
 		f.failed(0, err)
 	default:
 		if chosen, ok := chooseSheet(f, book); ok {
-			readTable(f, book.rows(chosen), true)
+			(&table{file: f, isSheet: true}).read(book.rows(chosen))
 		}
 	}
 }

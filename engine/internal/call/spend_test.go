@@ -140,18 +140,18 @@ func TestRetryAfterIsSecondsOrADateOnTheServersClock(t *testing.T) {
 
 func TestConcurrencyBacksOffAndRecovers(t *testing.T) {
 	synctest.Test(t, func(t *testing.T) {
-		var inFlight, capacity, refused, answered atomic.Int64
+		var inFlight, capacity, refused, served atomic.Int64
 		capacity.Store(8)
 		caller := New(Options{})
 		request := gated(caller, Rate{}, Request{Terms: Terms{Policy: Policy{Attempts: 4}}, Attempt: func(context.Context) (Answer, error) {
-			defer inFlight.Add(-1)
 			if inFlight.Add(1) > capacity.Load() {
+				inFlight.Add(-1)
 				time.Sleep(time.Millisecond)
 				refused.Add(1)
 				return Answer{}, failure(429, "")
 			}
-			time.Sleep(100 * time.Millisecond)
-			answered.Add(1)
+			time.Sleep(100*time.Millisecond + time.Duration(served.Add(1)%97)*time.Microsecond) // so that calls do not end at one instant
+			inFlight.Add(-1)
 			return Answer{}, nil
 		}})
 		var group sync.WaitGroup
@@ -166,9 +166,9 @@ func TestConcurrencyBacksOffAndRecovers(t *testing.T) {
 		}
 		time.Sleep(20 * time.Second)
 		assert.Less(t, refused.Load(), int64(92+60), "after the first wave, only a probe now and then")
-		assert.Greater(t, answered.Load(), int64(1000), "of the 1,600 that the endpoint could serve")
+		assert.Greater(t, served.Load(), int64(1000), "of the 1,600 that the endpoint could serve")
 		capacity.Store(1000)
-		time.Sleep(4*time.Second + time.Microsecond)
+		time.Sleep(4*time.Second + time.Nanosecond)
 		assert.EqualValues(t, 100, inFlight.Load())
 		group.Wait()
 	})

@@ -111,23 +111,3 @@ func (c *Client) ScoreTrialRun(ctx context.Context, runID string, score float64)
 	_, err := send[ignored](ctx, c, http.MethodPatch, route("/optimization-trial-runs/%s", runID), TrialRunPatch{score})
 	return err
 }
-
-// CreateOptimization creates an optimization.
-func (c *Client) CreateOptimization(ctx context.Context, request OptimizationRequest) (*Optimization, error) {
-	return send[Optimization](ctx, c, http.MethodPost, "/optimizations", request)
-}
-
-// PatchOptimization sends an optimization's heartbeat or its end.
-func (c *Client) PatchOptimization(ctx context.Context, id string, patch OptimizationPatch) (*Optimization, error) {
-	return send[Optimization](ctx, c, http.MethodPatch, route("/optimizations/%s", id), patch)
-}
-
-// CreateTrial creates a trial of an optimization.
-func (c *Client) CreateTrial(ctx context.Context, optimizationID string, request TrialRequest) (*Trial, error) {
-	return send[Trial](ctx, c, http.MethodPost, route("/optimizations/%s/trials", optimizationID), request)
-}
-
-// PatchTrial changes a trial.
-func (c *Client) PatchTrial(ctx context.Context, id string, patch TrialPatch) (*Trial, error) {
-	return send[Trial](ctx, c, http.MethodPatch, route("/optimization-trials/%s", id), patch)
-}

@@ -183,6 +183,7 @@ func (b *builder) mapping(y *yaml.Node, n *Node) {
 		}
 	}
 	if b.inFlow {
+		b.colonTraps(entries)
 		b.commaTraps(entries)
 	}
 	n.Entries = b.merge(b.distinct(entries))

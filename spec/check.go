@@ -130,12 +130,14 @@ func (c *checker) checkPresence(s *site, mapping *Node, unknown []Entry) {
 		hint := "the keys here are " + listNames(s.rule.keys(), "and")
 		// An unknown key whose value would suit a missing one is taken to be one mistake.
 		if i := slices.IndexFunc(missing, func(keys []string) bool {
-			return len(keys) > 1 || s.rule.property(keys[0]).broken(entry.Value) == ""
+			return len(keys) > 1 || entry.Key.mended || s.rule.property(keys[0]).broken(entry.Value) == ""
 		}); i >= 0 {
 			hint = s.name + " needs " + listNames(missing[i], "or")
 			missing = slices.Delete(missing, i, i+1)
 		}
-		c.add(unknownKey(s, entry).Hintf("%s", hint))
+		if !entry.Key.mended {
+			c.add(unknownKey(s, entry).Hintf("%s", hint))
+		}
 	}
 	for _, keys := range missing {
 		c.addMissing(s, keys)

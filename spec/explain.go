@@ -25,6 +25,8 @@ func (d *draft) explain(e syntaxError) Diagnostic {
 				fmt.Sprintf("YAML expected `,` or `%s` on line %d", closing, d.file.lineNumber(e.offset)))
 		}
 		return at(e.offset, fmt.Sprintf("YAML expected `,` or `%s` here", closing), "add it, or put the value in quotes")
+	case e.problem == "did not find expected node content":
+		return at(e.offset, "YAML expected a value here", "add the value, or remove the extra comma or bracket")
 	case e.problem == "could not find expected ':'":
 		return at(e.context, "this line is neither `key: value` nor a list item", "put `: ` after a key, with the space; indent a line that continues a value")
 	case isQuoteOpen:

@@ -8,9 +8,11 @@ import (
 	"strings"
 	"testing"
 	"time"
+	"unicode/utf8"
 
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
+	"pgregory.net/rapid"
 
 	"github.com/evalspec/evalspec/spec"
 )
@@ -105,6 +107,36 @@ func TestASlipInAnyKeyGivesOneMessage(t *testing.T) {
 	assert.Greater(t, slips, 130)
 }
 
+func TestAKeyWrittenIntoASpecIsNotPrinted(t *testing.T) {
+	_, found := load(head + "evaluators: {}\nproviders: {p: {api_key: marker}}")
+	require.Equal(t, []string{"unknown-key"}, codes(found))
+	assert.NotContains(t, render(found[0], false), "marker")
+}
+
+func TestAStrayCharacterNeverLosesASpecInSilence(t *testing.T) {
+	data, err := os.ReadFile("testdata/every-key.yaml")
+	require.NoError(t, err)
+	strays := rapid.SampledFrom([]string{"", "\t", "\n", " ", "!", ": ", " #", "'", `"`, `\`, "{", "}", "[", "]", ",", "*", "&a ", "? ", "- ", "|", "${{", "é", "\n---\n"})
+	rapid.Check(t, func(t *rapid.T) {
+		text := string(data)
+		for range rapid.IntRange(1, 3).Draw(t, "slips") {
+			at := rapid.IntRange(0, len(text)-1).Draw(t, "at")
+			text = text[:at] + strays.Draw(t, "stray") + text[at+rapid.IntRange(0, 1).Draw(t, "removed"):]
+		}
+		requireSoundReport(t, text)
+	})
+}
+
+func requireSoundReport(t require.TestingT, text string) {
+	s, found := load(text)
+	require.True(t, found.HasErrors() || s != nil && s.Dataset != nil && s.Task != nil)
+	for _, d := range found {
+		require.NotEmpty(t, d.Hint, d.Message)
+		require.LessOrEqual(t, d.Column, utf8.RuneCountInString(d.Excerpt)+1)
+	}
+	spec.Render(io.Discard, found, false)
+}
+
 func TestIncludesComeFirstAndOnlyOnce(t *testing.T) {
 	texts := map[string]string{
 		"spec.yaml":       head + "include: [lib/left.yaml, lib/right.yaml]\nevaluators: {own: a}",
@@ -152,15 +184,7 @@ func FuzzLoad(f *testing.F) {
 		_, texts := readArchive(f, path)
 		f.Add(texts["spec.yaml"])
 	}
-	f.Fuzz(func(t *testing.T, text string) {
-		s, found := load(text)
-		require.True(t, found.HasErrors() || s != nil && s.Dataset != nil && s.Task != nil)
-		for _, d := range found {
-			require.NotEmpty(t, d.Hint, d.Message)
-			require.LessOrEqual(t, d.Column, len(d.Excerpt)+1)
-		}
-		spec.Render(io.Discard, found, false)
-	})
+	f.Fuzz(func(t *testing.T, text string) { requireSoundReport(t, text) })
 }
 
 func BenchmarkLoad(b *testing.B) {

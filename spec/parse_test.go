@@ -56,7 +56,7 @@ func TestATrapIsReadAsItWasMeantAndItsHintWorks(t *testing.T) {
 		{"a: %s", `!!a`}, {"a: &x %s", `a ? b : c`}, {"a: %s # note", `output.contains(" #1")`}, {"a: %s", `"a" in output`},
 		{"a: %s", `'a' == "b"`}, {"a: {q: %s}", `${{ input.q }}`}, {"a: [x, %s]", `--n=${{ f(a, b) }}`},
 		{"- user: %s", `Question: ${{ input.q }}`}, {"- user: %s", `Answer this:`}, {"- %s", `${{ a ? b : c }}`},
-		{"a: {\n  b: 1,\n  q: %s\n  }", `x ${{ q }}`}, {"a: {q: %s}", `a ? b : c`}, {"a: {q: %s}", `!f("x")`},
+		{"a: {\n  b: 1,\n  q: %s\n  }", `x ${{ q }}`}, {"a: {q: %s}", `a ? b : c`}, {"a: {q: %s}", `!f("x")`}, {"a: {q: %s}", `!done`},
 		{"a: {q: %s}", `f(a, g(b, c))`}, {"a: {q: %s}", `Hello, dear world, you`}, {"a: %s", "`code` here"}, {"a: %s", `{"a": 1}[x]`},
 	} {
 		text := fmt.Sprintf(c.around, c.value)

@@ -35,7 +35,10 @@ func (d *draft) mendSyntax(e syntaxError) bool {
 			return true
 		}
 	}
-	d.add(d.explain(e))
+	mistake := d.explain(e)
+	if last := len(d.list) - 1; last < 0 || d.list[last].Line != mistake.Line { // else it is the last one, mended wrongly
+		d.add(mistake)
+	}
 	return false
 }
 
@@ -83,6 +86,9 @@ func (d *draft) mendValue(e syntaxError) bool {
 			e.offset = e.context + hash // a comment swallowed the closing bracket
 		}
 	}
+	if e.inFlow && strings.HasPrefix(text[e.context:], "!") {
+		e.offset = e.context // the tag may have swallowed the closing bracket
+	}
 	start, end := d.valueAround(e)
 	if _, isQuoteOpen := d.openQuoteBefore(e.offset); isQuoteOpen || start >= end || start > e.offset || e.offset > end {
 		return false
@@ -118,6 +124,9 @@ func (d *draft) mendValue(e syntaxError) bool {
 	case e.inFlow && strings.Contains(value, " #"):
 		return d.mendUnquoted(m, "yaml-comment", commentCause)
 	case e.inFlow && strings.ContainsAny(value, "[]{}"):
+		if strings.HasSuffix(strings.TrimRight(text[:start], " "), "{") { // it stands where a key does
+			return d.mend(m, d.file.span(start, end).Errorf("yaml-syntax", "this is not `key: value`").Hintf("put `: ` after the key"))
+		}
 		return d.mendUnquoted(m, "yaml-flow", "inside `[]` or `{}`, YAML reads the brackets of a value as its own")
 	}
 	return false

@@ -113,6 +113,21 @@ func (b *builder) commentTrap(n *Node, end, hash int) {
 	}
 }
 
+// colonTraps finds `{gte:0.8}`, in which YAML takes it all for a key, and keeps the key alone.
+func (b *builder) colonTraps(entries []Entry) {
+	for i, entry := range entries {
+		name, rest, hasColon := strings.Cut(entry.Key.Text, ":")
+		isName := name != "" && strings.Trim(name, "_abcdefghijklmnopqrstuvwxyz") == "" && !strings.HasPrefix(rest, "//")
+		if !hasColon || !isName || entry.Key.mended || b.isFull() || bareKeyEnd(entry) == 0 {
+			continue
+		}
+		b.add(entry.Key.Span().Errorf("yaml-syntax", "YAML needs a space after the colon of a key").Hintf("write `%s: %s`", brief(name), brief(rest)))
+		key := *entry.Key
+		key.Text = name
+		entries[i] = Entry{&key, refuse(entry.Value)}
+	}
+}
+
 // commaTraps finds `{q: Hello, world}`, in which YAML takes `world` for a key with no value.
 func (b *builder) commaTraps(entries []Entry) {
 	for i := 0; i < len(entries); i++ {

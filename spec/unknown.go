@@ -52,11 +52,17 @@ func unknownKey(s *site, entry Entry) Diagnostic {
 func (c *checker) recognize(s *site, entry Entry, mapping *Node) bool {
 	word := entry.Key.Text
 	adopt := func(key string, value *Node) {
+		if value.isNull() { // a key with no value is more likely a stray word
+			value = refuse(value)
+		}
 		if s.node.Get(key) == nil && mapping.Get(key) == nil {
 			name := *entry.Key
 			name.Text = key
 			mapping.Entries = append(mapping.Entries, Entry{&name, value})
 		}
+	}
+	if entry.Key.mended {
+		return false
 	}
 	if s.parent == nil && language().property(word).exists() {
 		c.add(entry.Key.Span().Errorf("unknown-key", "an included file cannot hold `%s`", word).
@@ -65,7 +71,11 @@ func (c *checker) recognize(s *site, entry Entry, mapping *Node) bool {
 	}
 	for _, foreign := range foreignWords {
 		if slices.Contains(foreign.words, word) && s.rule.property(foreign.key).exists() {
-			c.add(unknownKey(s, entry).Hintf("%s", cmp.Or(foreign.hint, "did you mean `"+foreign.key+"`?")))
+			mistake := unknownKey(s, entry).Hintf("%s", cmp.Or(foreign.hint, "did you mean `"+foreign.key+"`?"))
+			if foreign.key == "api_key_env" {
+				mistake.Excerpt = "" // it holds a secret
+			}
+			c.add(mistake)
 			value := *entry.Value // its form may be the other tool's too, which is not a second mistake
 			value.mended, value.refused = true, value.refused || foreign.hint != ""
 			adopt(foreign.key, &value)

@@ -115,16 +115,16 @@ func (m *Model) post(ctx context.Context, terms call.Terms, to route, body []byt
 				return call.Answer{}, fmt.Errorf("%s: %w", m.reference, err)
 			}
 			answer, err := read(response)
-			answer.Call.Model = m.reference
-			m.setCost(&answer.Call)
+			m.sign(&answer.Call)
 			if err != nil {
 				err = fmt.Errorf("%s: %w", m.reference, err)
 			}
 			return answer, err
 		},
 	})
-	answer.Call.Model = m.reference
-	m.setCost(&answer.Call) // for an answer that was cached before the spec had a price
+	if answer.Call.Cached { // perhaps before the provider had this name, or the model a price
+		m.sign(&answer.Call)
+	}
 	return answer, err
 }
 
@@ -144,7 +144,9 @@ func (m *Model) send(ctx context.Context, address string, body []byte) ([]byte, 
 	return response.Body, nil
 }
 
-func (m *Model) setCost(used *result.Call) {
+// sign names and prices a reply. A call that got none has no model, so it does not make a run's cost unknown.
+func (m *Model) sign(used *result.Call) {
+	used.Model = m.reference
 	if used.Cost == nil && m.price != nil && used.InputTokens != nil && used.OutputTokens != nil {
 		used.Cost = new(m.price.Of(*used.InputTokens, *used.OutputTokens))
 	}

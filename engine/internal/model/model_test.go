@@ -98,7 +98,8 @@ func TestFailuresThatDoomTheRunStopIt(t *testing.T) {
 func TestServerThatRefusesConnectionsStopsTheRun(t *testing.T) {
 	m, server := serving(t, enginetest.Reply{})
 	server.Close()
-	_, err := m.Chat(t.Context(), call.Terms{}, hello)
+	answer, err := m.Chat(t.Context(), call.Terms{}, hello)
+	assert.Empty(t, answer.Call.Model, "there is no reply to count")
 	assert.True(t, call.IsStop(err))
 	assert.ErrorContains(t, err, "cannot connect to 127.0.0.1")
 }

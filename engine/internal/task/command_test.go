@@ -4,6 +4,7 @@ package task
 
 import (
 	"os"
+	"os/signal"
 	"path/filepath"
 	"strings"
 	"sync"
@@ -123,21 +124,27 @@ func TestFaultyWorkerIsReplaced(t *testing.T) {
 
 func assertReplaced(t *testing.T, whenBad, want string) {
 	program := shell(t, loop(whenBad), Command{Persistent: true})
-	for range 2 {
-		answer, err := program.Call(t.Context(), call.Terms{}, "good")
+	assertAnswers := func(text string) {
+		answer, err := program.Call(t.Context(), call.Terms{}, text)
 		require.NoError(t, err)
-		assert.Equal(t, "good", answer.Output)
-		if want != "" {
-			_, err = program.Call(t.Context(), call.Terms{Policy: call.Policy{Timeout: time.Second}}, "bad")
-			require.ErrorContains(t, err, want)
-			want = ""
-		}
+		assert.Equal(t, text, answer.Output)
 	}
+	var terms call.Terms
+	if strings.HasPrefix(want, "timed out") {
+		terms.Policy.Timeout = time.Second
+	}
+	assertAnswers("before")
+	_, err := program.Call(t.Context(), terms, "bad")
+	require.ErrorContains(t, err, want)
+	assertAnswers("after")
 }
 
 func TestCloseLetsAWorkerCleanUp(t *testing.T) {
+	// A test that runs in the background would pass on an ignored SIGINT, which a shell cannot trap.
+	_, stop := signal.NotifyContext(t.Context(), os.Interrupt)
+	defer stop()
 	dir := t.TempDir()
-	program := shell(t, "trap 'touch cleaned; exit' INT; "+loop(":"), Command{Persistent: true, Dir: dir})
+	program := shell(t, `trap 'touch cleaned; exit' INT; read -r line; echo 1; exec 3<&0; cat <&3 >/dev/null & while :; do sleep 0.01; done`, Command{Persistent: true, Dir: dir})
 	_, err := program.Call(t.Context(), call.Terms{}, nil)
 	require.NoError(t, err)
 	program.Close()

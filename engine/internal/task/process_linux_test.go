@@ -20,6 +20,18 @@ func TestStrayLineOfJSONIsNeverAnAnswer(t *testing.T) {
 	assertReplaced(t, "echo 42; exit 3", "exit status 3")
 }
 
+func TestLineWithNoRequestIsAnErrorThatNoRetryHides(t *testing.T) {
+	dir := t.TempDir()
+	late := `(until [ -e go ]; do sleep 0.01; done; echo 42; touch printed) & `
+	program := shell(t, late+loop(":"), Command{Persistent: true, Dir: dir})
+	_, err := program.Call(t.Context(), call.Terms{}, nil)
+	require.NoError(t, err)
+	require.NoError(t, os.WriteFile(filepath.Join(dir, "go"), nil, 0o600))
+	require.Eventually(t, func() bool { _, err := os.Stat(filepath.Join(dir, "printed")); return err == nil }, 20*time.Second, 5*time.Millisecond)
+	_, err = program.Call(t.Context(), call.Terms{Policy: call.Policy{Attempts: 2}}, nil)
+	assert.ErrorContains(t, err, "printed a line with no request")
+}
+
 func TestWorkerMayLeaveAfterEachAnswer(t *testing.T) {
 	program := shell(t, `read -r line; echo "$line"`, Command{Persistent: true})
 	for i := range int64(20) {

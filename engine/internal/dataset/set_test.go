@@ -212,7 +212,8 @@ func TestRecordsFromAServerKeepTheirRemoteIDs(t *testing.T) {
 	set, found := openServed()
 	require.Empty(t, found)
 	assert.Len(t, recordsOf(t, set), 1)
-	for input := range set.Inputs(t.Context()) {
+	for input, err := range set.Inputs(t.Context()) {
+		require.NoError(t, err)
 		assert.Equal(t, result.Input{ID: "a", JSON: served[0].JSON, DatasetRecordID: "r1"}, input)
 	}
 	served = append(served, served[0])

@@ -116,7 +116,7 @@ func FuzzErrorBody(f *testing.F) {
 	f.Add(`{"detail":{"message":"` + marker + `","error_code":"\u001b","errors":[{"loc":[null,{},"` + marker + `"],"msg":"'x"}]}}`)
 	f.Add(`{"detail":[1,{"msg":2}]}`)
 	f.Fuzz(func(t *testing.T, body string) {
-		text := NewClient("", marker, 0).apiError(&http.Response{StatusCode: 422}, []byte(body), "/", []byte(`{"input":"x"}`)).Error()
+		text := NewClient("", marker, 0).apiError(&http.Response{StatusCode: http.StatusUnprocessableEntity}, []byte(body), "/", []byte(`{"input":"x"}`)).Error()
 		require.NotContains(t, text, marker)
 		require.False(t, strings.ContainsFunc(text, unicode.IsControl))
 	})

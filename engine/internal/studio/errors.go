@@ -1,6 +1,7 @@
 package studio
 
 import (
+	"cmp"
 	"errors"
 	"fmt"
 	"net"
@@ -171,18 +172,13 @@ func readDetail(answer []byte) (detail ErrorDetail) {
 	inner, _ := outer["detail"].(map[string]any)
 	detail.Message, _ = outer["detail"].(string)
 	for _, object := range []map[string]any{outer, inner} {
-		for key, member := range object {
-			switch member := member.(type) {
-			case string:
-				if key == "message" {
-					detail.Message = member
-				} else if key == "error_code" {
-					detail.ErrorCode = member
-				}
-			case []any:
-				if fields := fieldErrors(member); len(fields) > 0 {
-					detail.Errors = fields
-				}
+		message, _ := object["message"].(string)
+		code, _ := object["error_code"].(string)
+		detail.Message, detail.ErrorCode = cmp.Or(message, detail.Message), cmp.Or(code, detail.ErrorCode)
+		for _, member := range object {
+			list, _ := member.([]any)
+			if fields := fieldErrors(list); len(fields) > 0 {
+				detail.Errors = fields
 			}
 		}
 	}

@@ -52,8 +52,10 @@ func (u *Upload) attach(ctx context.Context) (err error) {
 func (u *Upload) restart(ctx context.Context) error {
 	u.stopHeartbeat()
 	_ = u.mark(ctx, result.Cancelled) // left running, it would be cancelled by the server anyway
+	if u.journal.RunID != "" {
+		u.journal.reset()
+	}
 	u.there = nil
-	u.journal.reset()
 	return u.create(ctx)
 }
 
@@ -84,7 +86,7 @@ func (u *Upload) create(ctx context.Context) error {
 	if err != nil {
 		return fmt.Errorf("create the run: %w", err)
 	}
-	u.journal.RunID, u.journal.URL = there.ID, u.remote.RunURL(project, evaluation, there)
+	u.journal.progress = progress{Tag: u.journal.Tag, RunID: there.ID, URL: u.remote.RunURL(project, evaluation, there)}
 	if err := u.journal.save(ctx); err != nil {
 		return err
 	}
@@ -134,6 +136,9 @@ func (u *Upload) keepAlive(ctx context.Context) {
 
 // beat ignores a failure: if it lasts, the next write finds out what became of the run.
 func (u *Upload) beat(ctx context.Context, id string) {
+	// Under a long Timeout, one hung beat would outlast the server's patience.
+	ctx, cancel := context.WithTimeout(ctx, u.config.pace.shortestTimeout)
+	defer cancel()
 	_, _ = u.remote.PatchRun(ctx, id, studio.RunPatch{Status: result.Running})
 }
 
@@ -160,7 +165,10 @@ func (u *Upload) mark(ctx context.Context, status result.Status) error {
 
 // attempt does some work on the remote run, on a new one if that one turns out stale.
 func (u *Upload) attempt(ctx context.Context, work func(context.Context) error) error {
-	err := work(ctx)
+	err := errStale // unless there is a remote run, a restart was cut short
+	if u.there != nil {
+		err = work(ctx)
+	}
 	for errors.Is(err, errStale) && u.restarts < maxRestarts {
 		u.restarts++
 		if err = u.restart(ctx); err == nil {

@@ -93,6 +93,31 @@ func TestAServerThatEndsEveryRunIsNotFilledWithCopies(t *testing.T) {
 	assert.Len(t, f.api.Runs(), 1+maxRestarts)
 }
 
+func TestFinishTakesUpARestartThatWasCutShort(t *testing.T) {
+	f := newFixture(t, 1, nil)
+	ctx, stop := context.WithCancel(t.Context())
+	u, err := Start(ctx, f.store, f.run, f.config)
+	require.NoError(t, err)
+	f.put(good(0))
+	f.await(func() bool { return f.outputsThere() == 1 })
+	f.api.Script(at("create-run", fault{Store: true, Hang: true, Hook: stop}))
+	f.put(scored(0, result.Score{Value: int64(0)}))
+	<-u.trailed
+	require.NoError(t, u.Finish(t.Context(), f.end(result.Completed)))
+	assert.Equal(t, []string{"cancelled", "completed"}, f.statuses())
+	f.requireWhole()
+}
+
+func TestARunThatTurnsIncompleteDoesNotStayGreen(t *testing.T) {
+	f := newFixture(t, 1, nil)
+	f.config.Limits[limits.EvaluatorsPerRun] = 1
+	f.put(good(0))
+	require.NoError(t, f.upload())
+	f.run.Stopped = "the run metadata failed"
+	require.NoError(t, f.upload())
+	assert.Equal(t, []string{"completed", "failed"}, f.statuses())
+}
+
 func TestADeletedRunIsSentAfresh(t *testing.T) {
 	f := newFixture(t, 1, always("get-run", fault{Status: 404}))
 	f.put(good(0))

@@ -23,10 +23,11 @@ func (u *Upload) seal(ctx context.Context, run *result.Run) error {
 	if err != nil || digest == u.journal.Seal {
 		return err
 	}
-	if ended(u.there.Status) {
+	id, ending := u.there.ID, u.encoder.Ending(run)
+	// Where only the status can show that the run is incomplete, one that cannot change will not do.
+	if ended(u.there.Status) || !u.open() && ending.Status != run.Status {
 		return errStale
 	}
-	id, ending := u.there.ID, u.encoder.Ending(run)
 	steps := []func() error{func() error { return u.remote.Recompute(ctx, id) }}
 	for scores := range slices.Chunk(ending.Scores, u.config.Limits[limits.BatchRunScores]) {
 		steps = append(steps, func() error { return u.remote.PutRunScores(ctx, id, scores) })

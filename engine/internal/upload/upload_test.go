@@ -142,7 +142,8 @@ func TestAnUploadedRunReadsBackTheSame(t *testing.T) {
 	assert.Empty(t, run.RunEvaluators)
 	assert.Empty(t, run.Tags)
 	var want, got []*result.Record
-	for record := range f.store.Records(t.Context(), f.run.ID, store.RecordQuery{}) {
+	for record, err := range f.store.Records(t.Context(), f.run.ID, store.RecordQuery{}) {
+		require.NoError(t, err)
 		record.Revision, want = 0, append(want, record)
 	}
 	for record, err := range records {

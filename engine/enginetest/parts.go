@@ -18,6 +18,7 @@ const (
 	Temporal  Part = "EVALSPEC_TEST_TEMPORAL"  // the temporal command
 	Chromium  Part = "EVALSPEC_TEST_CHROMIUM"  // the browser
 	Promptfoo Part = "EVALSPEC_TEST_PROMPTFOO" // the promptfoo command
+	Schemas   Part = "EVALSPEC_TEST_SCHEMAS"   // a folder with sarif-2.1.0-rtm.5.json and junit-10.xsd
 )
 
 // Need returns the place of a part. A missing part fails the test, so that a green suite has tested it.

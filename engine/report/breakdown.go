@@ -81,7 +81,7 @@ func dimensionTable(run *result.Run, e *result.Evaluator, dimension string) tabl
 		if misses(label) {
 			m = bad
 		}
-		t.add(m, append(cells, Counts(groups[label], 0))...)
+		t.add(m, append(cells, GroupCounts(groups[label]))...)
 	}
 	return t
 }

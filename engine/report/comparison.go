@@ -72,9 +72,12 @@ func ChangeSentence(name string, e *result.EvaluatorComparison) string {
 	if e.Paired == 0 {
 		return fmt.Sprintf("`%s` has no paired records", name)
 	}
-	display := comparedDisplay(e)
+	display, p := comparedDisplay(e), pValue(e.PValue)
+	if corrected := pValue(e.AdjustedP); corrected != p {
+		p += " (" + corrected + " corrected)"
+	}
 	return fmt.Sprintf("`%s` went from %s to %s: %s worse and %s better of %s, p = %s", name, Number(e.Baseline, display), Number(e.Candidate, display),
-		whole(e.Worse), whole(e.Better), stats.Count(e.Paired, "paired record"), pValue(e.AdjustedP))
+		whole(e.Worse), whole(e.Better), stats.Count(e.Paired, "paired record"), p)
 }
 
 // comparisonNotes says what makes the runs less than alike.

@@ -44,12 +44,12 @@ func findings(r *Report) []finding {
 func runFindings(run *result.Run) []finding {
 	var all []finding
 	file, name := spec.Span{File: run.Spec}, Title(run)
-	var counts []string
+	var figures []string
 	for i := range run.Evaluators {
-		counts = append(counts, evaluatorSentence(run, &run.Evaluators[i]))
+		figures = append(figures, evaluatorSentence(run, &run.Evaluators[i]))
 	}
 	if run.Summary.Verdict == result.VerdictIncomplete {
-		all = append(all, newFinding(file, spec.Error, "incomplete", name+": incomplete", append(whyIncomplete(run), counts...)...))
+		all = append(all, newFinding(file, spec.Error, "incomplete", name+": incomplete", append(whyIncomplete(run), figures...)...))
 	}
 	for _, goal := range run.Summary.Goals {
 		if !goal.Missed() {
@@ -57,7 +57,7 @@ func runFindings(run *result.Run) []finding {
 		}
 		lines := []string{GoalSentence(run, goal)}
 		if goal.Statistic != "" {
-			lines = append(lines, countsOf(run, goal.Evaluator))
+			lines = append(lines, Counts(run, goal.Evaluator))
 		}
 		e := evaluatorOf(run, goal)
 		all = append(all, newFinding(spec.Span{File: cmp.Or(e.File, run.Spec), Line: e.Line}, spec.Error, "goal-missed", name+": goal missed", lines...))
@@ -66,7 +66,7 @@ func runFindings(run *result.Run) []finding {
 		all = append(all, newFinding(file, spec.Error, "upload-failed", name+": upload failed", uploadSentence(run)))
 	}
 	if run.Summary.Verdict != result.VerdictIncomplete {
-		all = append(all, newFinding(file, note, "summary", name+": "+string(run.Summary.Verdict), append(counts, Totals(run)...)...))
+		all = append(all, newFinding(file, note, "summary", name+": "+string(run.Summary.Verdict), append(figures, Totals(run)...)...))
 	}
 	return all
 }
@@ -86,7 +86,7 @@ func evaluatorSentence(run *result.Run, e *result.Evaluator) string {
 	} else if mean != undefined {
 		sentence += "mean " + mean + ", "
 	}
-	return sentence + countsOf(run, e.Name)
+	return sentence + Counts(run, e.Name)
 }
 
 func comparisonFindings(c *result.Comparison) []finding {

@@ -30,8 +30,12 @@ func Number(x *float64, display result.Display, goals ...result.Goal) string {
 	default:
 		fixed = false
 	}
-	if math.Abs(shown) >= 1e15 || decimals > 17 {
-		return strconv.FormatFloat(shown, 'g', -1, 64) + suffix
+	if math.Abs(shown) >= 1e15 || !fixed && decimals > 10 {
+		digits := strconv.FormatFloat(shown, 'g', 3, 64)
+		if read, _ := strconv.ParseFloat(digits, 64); misleads(*x, shifted(read, -shift), fixed, goals) {
+			digits = strconv.FormatFloat(shown, 'g', -1, 64)
+		}
+		return digits + suffix
 	}
 	for ; decimals <= 17; decimals++ {
 		digits := strconv.FormatFloat(shown, 'f', decimals, 64)

@@ -49,8 +49,16 @@ func shortID(id string) string {
 }
 
 // Counts says how many of an evaluator's scores passed, failed and are missing: "8 passed, 1 failed, 1 error (9 of 10 scored)".
-// A generation whose task failed counts as one missing score.
-func Counts(figures *result.EvaluatorSummary, taskErrors int) string {
+// A generation whose task failed, or that has not run, counts as one missing score.
+func Counts(run *result.Run, evaluator string) string {
+	s := run.Summary
+	return counts(s.Evaluators[evaluator], s.Generations.Errors, max(run.Records*max(run.NumGenerations, 1)-s.Generations.Total, 0))
+}
+
+// GroupCounts is Counts for one group of a dimension.
+func GroupCounts(figures *result.EvaluatorSummary) string { return counts(figures, 0, 0) }
+
+func counts(figures *result.EvaluatorSummary, taskErrors, notRun int) string {
 	var parts []string
 	if figures.Passed+figures.Failed > 0 {
 		parts = append(parts, whole(figures.Passed)+" passed", whole(figures.Failed)+" failed")
@@ -59,18 +67,17 @@ func Counts(figures *result.EvaluatorSummary, taskErrors int) string {
 	if errors > 0 {
 		parts = append(parts, stats.Count(errors, "error"))
 	}
+	if notRun > 0 {
+		parts = append(parts, whole(notRun)+" not run")
+	}
+	text := whole(figures.Scored) + " of " + whole(figures.Scored+errors+notRun) + " scored"
+	if len(parts) > 0 {
+		text = strings.Join(parts, ", ") + " (" + text + ")"
+	}
 	if figures.Skipped > 0 {
-		parts = append(parts, whole(figures.Skipped)+" skipped")
+		text += ", " + whole(figures.Skipped) + " skipped"
 	}
-	scored := whole(figures.Scored) + " of " + whole(figures.Scored+errors) + " scored"
-	if len(parts) == 0 {
-		return scored
-	}
-	return strings.Join(parts, ", ") + " (" + scored + ")"
-}
-
-func countsOf(run *result.Run, evaluator string) string {
-	return Counts(run.Summary.Evaluators[evaluator], run.Summary.Generations.Errors)
+	return text
 }
 
 // evaluatorOf finds the evaluator or the run evaluator that a goal is on.

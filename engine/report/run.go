@@ -61,9 +61,12 @@ func uploadSentence(run *result.Run) string {
 	return "the upload failed, and the results are safe in the store: " + clip(run.UploadError, 4*textChars)
 }
 
-// resumable reports whether `resume` has something to do, which it does not for a goal with nothing to judge.
+// resumable reports whether `resume` has something to do, which it does not without a spec, or for a goal with nothing to judge.
 func resumable(run *result.Run) bool {
 	s := run.Summary
+	if run.Spec == "" {
+		return false
+	}
 	return run.UploadError != "" || s.Verdict == result.VerdictIncomplete && (s.Records < run.Records || len(s.Causes) > 0 || run.Stopped != "")
 }
 
@@ -114,13 +117,13 @@ func evaluatorTable(run *result.Run) table {
 	for i := range run.Evaluators {
 		e := &run.Evaluators[i]
 		goals := goalsOf(run, e.Name, false)
-		var want, outcome string
+		m, want, outcome := evaluatorMark(run, e.Name), "", ""
 		if len(goals) > 0 && goals[0].Per == "" && (goals[0].Statistic == "avg" || goals[0].Statistic == "accuracy") {
-			_, outcome = goalOutcome(goals[0])
+			m, outcome = goalOutcome(goals[0])
 			want, goals = Goal(goals[0].Goal, DisplayOf(e, goals[0].Statistic)), goals[1:]
 		}
 		mean, interval := meanOf(run, e, run.Summary.Evaluators[e.Name])
-		t.add(evaluatorMark(run, e.Name), e.Name, mean, interval, want, outcome, countsOf(run, e.Name))
+		t.add(m, e.Name, mean, interval, want, outcome, Counts(run, e.Name))
 		for _, goal := range goals {
 			display := DisplayOf(e, goal.Statistic)
 			m, outcome := goalOutcome(goal)

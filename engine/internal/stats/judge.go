@@ -3,6 +3,7 @@ package stats
 import (
 	"cmp"
 	"math"
+	"slices"
 
 	"github.com/evalspec/evalspec/engine/result"
 	"github.com/evalspec/evalspec/spec/value"
@@ -39,8 +40,15 @@ func rulesOf(e *result.Evaluator) rules {
 	}
 	if r.classifies {
 		r.expectedKey = cmp.Or(e.Statistics[0].ExpectedKey, r.expectedKey)
+		r.booleans = r.booleans || e.Kind == "" && slices.ContainsFunc(e.Statistics, namesTruth)
 	}
 	return r
+}
+
+// namesTruth tells that a scorer of unknown type gives booleans, which its stored 1s and 0s cannot.
+func namesTruth(s result.Statistic) bool {
+	isTruth := func(label string) bool { return label == "true" || label == "false" }
+	return s.PositiveLabel != nil && isTruth(*s.PositiveLabel) || slices.ContainsFunc(s.Labels, isTruth)
 }
 
 func (r *rules) passes(s *result.Score) (met, judged bool) {

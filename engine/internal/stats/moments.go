@@ -8,12 +8,13 @@ import (
 	"github.com/evalspec/evalspec/engine/result"
 )
 
+// Alpha is the level of every test and interval.
+const Alpha = 0.05
+
 // Quantiles of the normal distribution, at 0.975 and 0.8.
 const (
 	z95    = 1.959963984540054
 	zPower = 0.8416212335729143
-	// Alpha is the level of every test and interval.
-	Alpha = 0.05
 )
 
 // powers holds a count, a sum and a sum of squares.

@@ -10,8 +10,12 @@ import (
 	"github.com/evalspec/evalspec/engine/result"
 )
 
-// fewestFlips is the fewest records that can show a change at Alpha, all moving one way.
-const fewestFlips = 6
+const (
+	// fewestFlips is the fewest records that can show a change at Alpha, all moving one way.
+	fewestFlips = 6
+	// rounding is the relative size below which a change is only an artefact of floats.
+	rounding = 0x1p-48
+)
 
 // Paired tests whether two lists of finite values, one of each for every record, differ. The change is
 // significant if the PValue is at most Alpha; otherwise Needed says how many records would settle it.
@@ -49,7 +53,7 @@ func newSample(baseline, candidate []float64) *sample {
 
 // change is to less from, and 0 for the rounding that summing the same scores in another order leaves.
 func change(from, to float64) float64 {
-	if math.Abs(to-from) <= 0x1p-48*math.Abs(from) {
+	if math.Abs(to-from) <= rounding*math.Abs(from) {
 		return 0
 	}
 	return to - from
@@ -90,6 +94,9 @@ func (s *sample) difference(direction result.Direction, alpha float64) result.Di
 	}
 	delta := s.changes.mean()
 	standardError := s.changes.standardError(delta)
+	if math.Abs(delta) <= rounding*s.largest {
+		delta = 0
+	}
 	d := result.Difference{
 		Paired: n, Baseline: figure(s.baseline.mean()), Candidate: figure(s.candidate.mean()), Delta: figure(delta),
 		Better: s.up, Worse: s.down, Interval: around(delta, standardError, n),

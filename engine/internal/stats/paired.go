@@ -117,7 +117,8 @@ func (s *sample) difference(direction result.Direction, alpha float64) result.Di
 		if standardError > 0 {
 			d.Detectable = figure((tCritical(alpha, n-1) + zPower) * standardError)
 		}
-		needed = float64(n)*math.Pow((z+zPower)*standardError/delta, 2) + z*z/2
+		shortBy := (z + zPower) * standardError / delta
+		needed = float64(n)*shortBy*shortBy + z*z/2
 	}
 	if delta != 0 && !math.IsNaN(needed) {
 		d.Needed = int(min(max(math.Ceil(needed), fewestFlips), math.MaxInt32))

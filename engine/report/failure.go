@@ -49,7 +49,11 @@ func failureListing(run *result.Run, f result.Failure) listing {
 	if f.Score.Rationale != "" {
 		add("rationale", f.Score.Rationale)
 	}
-	l.lines = append(aligned(rows), Explanation(f.Explanation)...)
+	l.lines = aligned(rows)
+	// A scorer that only passes the output on explains nothing.
+	if f.Explanation != nil && f.Explanation.Expression != "output" {
+		l.lines = append(l.lines, Explanation(f.Explanation)...)
+	}
 	return l
 }
 

@@ -53,6 +53,11 @@ func TestTheManualShowsRealOutput(t *testing.T) {
 	assert.Contains(t, written(t, "text", examples(t)["failed"]), string(example[1]))
 }
 
+func TestAScorerThatIsTheOutputNeedsNoExplanation(t *testing.T) {
+	failure := result.Failure{Evaluator: "intent", Output: "a", Score: result.Score{Value: "a"}, Explanation: &result.Explanation{Expression: "output"}}
+	assert.Equal(t, []string{"input   null", `output  "a"`, `score   "a"`}, failureListing(failedRun().Run, failure).lines)
+}
+
 func TestUnknownFormatListsTheKnownOnes(t *testing.T) {
 	assert.ErrorContains(t, Write(io.Discard, "pdf", Report{}), "text, json, github")
 }

@@ -172,19 +172,6 @@ func (v View) Progress(_ context.Context, runID string) (count int, err error) {
 	return count, err
 }
 
-// Finished lists the indexes of a run's finished records, in order, without reading the records.
-func (v View) Finished(runID string) (indexes []int, err error) {
-	err = v.each(func(row scanner) error {
-		var start, stop int
-		err := row.Scan(&start, &stop)
-		for index := start; index < stop; index++ {
-			indexes = append(indexes, index)
-		}
-		return err
-	}, "SELECT start, stop FROM blocks WHERE run = ? AND NOT partial ORDER BY stop", runID)
-	return indexes, err
-}
-
 // HasRecord reports whether an index has a record.
 func (v View) HasRecord(runID string, index int) (has bool, err error) {
 	err = v.row("SELECT coalesce((SELECT start <= ?2 FROM blocks WHERE run = ?1 AND stop > ?2 ORDER BY stop LIMIT 1), 0)", runID, index).Scan(&has)

@@ -130,18 +130,18 @@ func (v View) InputCount(runID string) (count int, err error) {
 }
 
 // PutInputKey gives an input the key by which a client of the API names it, unless the key is taken.
-func (tx *Tx) PutInputKey(runID, key string, index int) (stored bool, err error) {
-	changed, err := tx.changes("INSERT OR IGNORE INTO input_keys (run, key, position) VALUES (?, ?, ?)", runID, key, index)
+func (tx *Tx) PutInputKey(runID, key string, input result.Input) (stored bool, err error) {
+	changed, err := tx.changes("INSERT OR IGNORE INTO input_keys (run, key, position, id) VALUES (?, ?, ?, ?)", runID, key, input.Index, input.ID)
 	return changed > 0, err
 }
 
-// InputIndex finds the input that has a key.
-func (v View) InputIndex(runID, key string) (index int, found bool, err error) {
-	err = v.row("SELECT position FROM input_keys WHERE run = ? AND key = ?", runID, key).Scan(&index)
+// KeyedInput returns the Index and the ID of the input that has a key.
+func (v View) KeyedInput(runID, key string) (input result.Input, found bool, err error) {
+	err = v.row("SELECT position, id FROM input_keys WHERE run = ? AND key = ?", runID, key).Scan(&input.Index, &input.ID)
 	if errors.Is(err, sql.ErrNoRows) {
-		return 0, false, nil
+		return input, false, nil
 	}
-	return index, err == nil, err
+	return input, err == nil, err
 }
 
 // InputKey returns an input's key, or "" if it has none.

@@ -106,13 +106,18 @@ func (tx *Tx) add(owner, requestID string, deltas map[string]float64) error {
 		if math.IsNaN(delta) || math.IsInf(delta, 0) {
 			return fmt.Errorf("%w addition: it is not a finite number", ErrInvalid)
 		}
-		err := tx.exec("INSERT INTO counters (owner, name, total) VALUES (?, ?, ?) ON CONFLICT DO UPDATE SET total = total + excluded.total",
-			owner, name, delta)
-		if err != nil {
+		if _, err := tx.Increase(owner, name, delta); err != nil {
 			return err
 		}
 	}
 	return nil
+}
+
+// Increase adds to one counter, and returns its total.
+func (tx *Tx) Increase(owner, name string, delta float64) (total float64, err error) {
+	err = tx.row(`INSERT INTO counters (owner, name, total) VALUES (?, ?, ?)
+		ON CONFLICT DO UPDATE SET total = total + excluded.total RETURNING total`, owner, name, delta).Scan(&total)
+	return total, err
 }
 
 func (v View) totals(owner string) (map[string]float64, error) {

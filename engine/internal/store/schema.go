@@ -16,7 +16,8 @@ CREATE TABLE chunks (id INTEGER PRIMARY KEY, hash BLOB NOT NULL UNIQUE, data BLO
 CREATE TABLE inputs (
 	run TEXT NOT NULL, stop INTEGER NOT NULL, start INTEGER NOT NULL, chunk INTEGER NOT NULL,
 	PRIMARY KEY (run, stop)) WITHOUT ROWID;
-CREATE TABLE input_keys (run TEXT NOT NULL, key TEXT NOT NULL, position INTEGER NOT NULL, PRIMARY KEY (run, key)) WITHOUT ROWID;
+CREATE TABLE input_keys (
+	run TEXT NOT NULL, key TEXT NOT NULL, position INTEGER NOT NULL, id TEXT NOT NULL, PRIMARY KEY (run, key)) WITHOUT ROWID;
 CREATE INDEX input_keys_by_position ON input_keys (run, position);
 
 -- A block holds the records from start up to stop, whose revisions end at revision. A run's blocks never overlap.

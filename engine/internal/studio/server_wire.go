@@ -33,3 +33,15 @@ type ComputedStatistics struct {
 	Figures
 	Summary *result.Summary `json:"summary"`
 }
+
+// JudgedRun is a Run with evalspec's verdict, which also tells an incomplete run from one that missed a goal.
+type JudgedRun struct {
+	Run
+	Verdict result.Verdict `json:"verdict,omitempty"`
+	Reasons []string       `json:"reasons,omitempty"`
+}
+
+// JudgedRunList is a page of runs.
+type JudgedRunList struct {
+	Runs Page[JudgedRun] `json:"runs"`
+}

@@ -1,0 +1,92 @@
+package server
+
+import (
+	"cmp"
+
+	"github.com/evalspec/evalspec/engine/internal/limits"
+	"github.com/evalspec/evalspec/engine/internal/store"
+	"github.com/evalspec/evalspec/engine/internal/store/catalog"
+	"github.com/evalspec/evalspec/engine/internal/studio"
+)
+
+// nobody stands for the owner and the workspace, which clients require and this server does not have.
+const nobody = "00000000-0000-0000-0000-000000000000"
+
+func (c *call) createDataset(request *studio.DatasetRequest) (*studio.Dataset, error) {
+	if err := c.checkName("name", request.Name); err != nil {
+		return nil, err
+	}
+	d := &studio.Dataset{Entity: catalog.NewEntity(), Name: request.Name, Description: request.Description, OwnerID: nobody, WorkspaceID: nobody}
+	return update(c, func(tx *store.Tx) (_ *studio.Dataset, err error) {
+		if d.Slug, err = catalog.FreeSlug(tx.View, catalog.Datasets, d.Name); err != nil {
+			return nil, err
+		}
+		return d, putDataset(tx, d)
+	})
+}
+
+func putDataset(tx *store.Tx, d *studio.Dataset) error {
+	return catalog.Datasets.Put(tx, store.Filing{ID: d.ID, Slug: d.Slug}, d)
+}
+
+func (c *call) listDatasets(*empty) (list studio.DatasetList, err error) {
+	list.Datasets, err = documents(c, catalog.Datasets, "")
+	return list, err
+}
+
+func (c *call) getDataset(*empty) (*studio.Dataset, error) { return lookUp(c, catalog.Datasets) }
+
+func (c *call) listDatasetRecords(*empty) (list studio.DatasetRecordList, _ error) {
+	dataset, err := lookUp(c, catalog.Datasets)
+	if err == nil {
+		list.Records, err = documents(c, catalog.DatasetRecords, dataset.ID)
+	}
+	return list, err
+}
+
+func (c *call) checkDatasetRecord(request *studio.DatasetRecordRequest) error {
+	if request.Payload.Kind() != '{' {
+		return invalid("payload", "Must be an object")
+	}
+	return cmp.Or(c.compact("payload", &request.Payload), c.checkObject("properties", request.Properties))
+}
+
+func (c *call) addDatasetRecord(request *studio.DatasetRecordRequest) (*studio.DatasetRecord, error) {
+	if err := c.checkDatasetRecord(request); err != nil {
+		return nil, err
+	}
+	records, err := c.appendToDataset(*request)
+	if err != nil {
+		return nil, err
+	}
+	return records[0], nil
+}
+
+func (c *call) addDatasetRecords(batch *studio.Batch[studio.DatasetRecordRequest]) (studio.Created, error) {
+	if err := cmp.Or(c.checkCount("records", len(batch.Records), limits.BatchRecords), each("records", batch.Records, c.checkDatasetRecord)); err != nil {
+		return studio.Created{}, err
+	}
+	records, err := c.appendToDataset(batch.Records...)
+	return studio.Created{CreatedCount: len(records)}, err
+}
+
+func (c *call) appendToDataset(requests ...studio.DatasetRecordRequest) ([]*studio.DatasetRecord, error) {
+	return update(c, func(tx *store.Tx) (records []*studio.DatasetRecord, _ error) {
+		dataset, err := find(tx.View, catalog.Datasets, c.r.PathValue("dataset"))
+		if err != nil {
+			return nil, err
+		}
+		for _, request := range requests {
+			record := &studio.DatasetRecord{
+				Entity: catalog.NewEntity(), DatasetID: dataset.ID,
+				Payload: request.Payload, Properties: request.Properties, Source: cmp.Or(request.Source, "DIRECT_INPUT"),
+			}
+			if err := catalog.DatasetRecords.Put(tx, store.Filing{ID: record.ID, Parent: dataset.ID}, record); err != nil {
+				return nil, err
+			}
+			records = append(records, record)
+		}
+		dataset.UpdatedAt = now()
+		return records, putDataset(tx, dataset)
+	})
+}

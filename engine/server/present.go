@@ -1,0 +1,85 @@
+package server
+
+import (
+	"cmp"
+
+	"github.com/evalspec/evalspec/engine/internal/store"
+	"github.com/evalspec/evalspec/engine/internal/store/catalog"
+	"github.com/evalspec/evalspec/engine/internal/studio"
+	"github.com/evalspec/evalspec/engine/result"
+)
+
+func presentRun(run store.FiledRun, sent *studio.Sent) studio.JudgedRun {
+	ids := partsOf(run.ID)
+	answer := studio.JudgedRun{Run: studio.Run{
+		Entity: studio.Entity{ID: run.ID, CreatedAt: catalog.Stamp(run.CreatedAt), UpdatedAt: catalog.Stamp(run.UpdatedAt)},
+		Meta:   studio.MetaOf(sent.Metadata), Figures: newFigurer(run.Run, sent).figures(run.Summary),
+		EvaluationID: run.EvaluationID, Name: sent.Name, Description: sent.Description, Tags: sent.Tags, NumGenerations: sent.NumGenerations,
+		RunInfo: sent.RunInfo, DatasetID: sent.DatasetID, Status: run.Status, System: sent.System, RunScores: map[string]studio.Score{},
+	}}
+	for _, e := range sent.Evaluators {
+		answer.Evaluators = append(answer.Evaluators, studio.Evaluator{Entity: studio.Entity{ID: ids.evaluator(e.Name)}, EvaluatorRequest: e})
+	}
+	for _, e := range sent.RunEvaluators {
+		answer.RunEvaluators = append(answer.RunEvaluators, studio.Evaluator{
+			Entity: studio.Entity{ID: ids.evaluator(e.Name)}, EvaluatorRequest: studio.EvaluatorRequest{RunEvaluatorRequest: e, NumScores: 1},
+		})
+	}
+	for name, score := range sent.RunScores {
+		answer.RunScores[name] = presentScore(ids.named("score", name), score)
+	}
+	// A run that is under way has no verdict: all that has arrived so far may pass.
+	if run.Summary != nil && run.Status != result.Running && run.Status != result.Pending {
+		answer.Verdict, answer.Reasons = run.Summary.Verdict, run.Summary.Reasons
+		if answer.Verdict != result.VerdictUngated {
+			answer.Passed = new(answer.Verdict == result.VerdictPassed)
+		}
+	}
+	return answer
+}
+
+func presentScore(id string, s studio.ScoreRequest) studio.Score {
+	return studio.Score{
+		Entity: studio.Entity{ID: id}, Meta: studio.MetaOf(s.Metadata),
+		Value: s.Value, Rationale: s.Rationale, Status: cmp.Or(s.Status, studio.StatusSuccess), Error: s.Error,
+	}
+}
+
+// presentRecords spells entries of a run.
+func (c *call) presentRecords(run *result.Run, sent *studio.Sent, entries []catalog.Entry) ([]studio.Record, error) {
+	ids, figurer, asSent := partsOf(run.ID), newFigurer(run, sent), sent.Outputs(run)
+	records := make([]studio.Record, len(entries))
+	for i, entry := range entries {
+		id, err := c.inputID(run.ID, entry.Index)
+		if err != nil {
+			return nil, err
+		}
+		records[i] = studio.Record{Entity: studio.Entity{ID: id}, Input: entry.JSON, DatasetRecordID: entry.DatasetRecordID}
+		if entry.Record != nil {
+			records[i].Output = presentOutput(ids, figurer, entry.Record, asSent(entry.Record))
+		}
+	}
+	return records, nil
+}
+
+func presentOutput(ids partIDs, figurer *figurer, record *result.Record, sent studio.OutputRequest) *studio.Output {
+	output := &studio.Output{
+		Entity: studio.Entity{ID: ids.of(place{part: outputPart, index: record.Index})},
+		Meta:   studio.MetaOf(sent.Metadata), Figures: figurer.over(record.Generations),
+	}
+	for i, g := range sent.Generations {
+		generation := studio.Generation{
+			Entity: studio.Entity{ID: ids.of(place{generationPart, record.Index, i, 0})}, Meta: studio.MetaOf(g.Metadata), Figures: output.Figures,
+			Output: g.Output, Status: g.Status, Error: g.Error, Scores: make(map[string][]studio.Score, len(g.Scores)),
+		}
+		if len(sent.Generations) > 1 {
+			generation.Figures = figurer.over(record.Generations[i : i+1])
+		}
+		for j, score := range g.Scores {
+			name := score.EvaluatorID
+			generation.Scores[name] = append(generation.Scores[name], presentScore(ids.of(place{scorePart, record.Index, i, j}), score))
+		}
+		output.Generations = append(output.Generations, generation)
+	}
+	return output
+}

@@ -1,0 +1,201 @@
+package server
+
+import (
+	"net/http"
+	"reflect"
+	"strings"
+
+	"github.com/evalspec/evalspec/engine/internal/store/remote"
+	"github.com/evalspec/evalspec/engine/internal/studio"
+)
+
+// route is one call, for the mux and for the OpenAPI document.
+type route struct {
+	method, path, summary string
+	access                access
+	status                int
+	// request and response are nil for what is not JSON.
+	request, response reflect.Type
+	query             []string
+	serve             func(*call) error
+}
+
+// empty is the body of a call that takes or gives nothing.
+type empty struct{}
+
+const runPath = "/evaluation-runs_v2/{run}"
+
+func routes() []route {
+	all := []route{
+		create("POST /projects", "Create a project", (*call).createProject),
+		create("POST /projects/get-or-create", "Find a project by name (200), or create it (201)", (*call).ensureProject),
+		list("GET /projects", "List projects", (*call).listProjects),
+		read("GET /projects/{project}", "Get a project", (*call).getProject),
+		list("GET /projects/{project}/evaluations_v2", "List a project's evaluations", (*call).listEvaluations),
+
+		create("POST /evaluations_v2", "Create an evaluation", (*call).createEvaluation),
+		create("POST /evaluations_v2/get-or-create", "Find an evaluation by name (200), or create it (201)", (*call).ensureEvaluation),
+		read("GET /evaluations_v2/{evaluation}", "Get an evaluation", (*call).getEvaluation),
+		change("PATCH /evaluations_v2/{evaluation}", "Change an evaluation", (*call).patchEvaluation),
+
+		create("POST /evaluations_v2/{evaluation}/runs", "Create a run", (*call).createRun),
+		list("POST /evaluations_v2/{evaluation}/runs/search", "Search an evaluation's runs, newest first", (*call).searchRuns),
+		list("POST /evaluation-runs_v2/search", "Search all runs, newest first", (*call).searchRuns),
+		read("GET "+runPath, "Get a run", (*call).getRun),
+		change("PATCH "+runPath, "Change a run's status or metadata; `running` is the heartbeat", (*call).patchRun),
+		change("POST "+runPath+"/evaluators", "Add or replace evaluators, by name", (*call).putEvaluators),
+		change("POST "+runPath+"/run-scores", "Add or replace run scores", (*call).putRunScores),
+
+		create("POST "+runPath+"/input-records", "Add inputs", (*call).addInputs),
+		create("POST "+runPath+"/output-records", "Add outputs with their scores", (*call).addOutputs),
+		read("POST "+runPath+"/records/retryable", "Find failed records by their inputs", (*call).findRetryable),
+		change("POST "+runPath+"/failed-output-record-patches", "Replace failed outputs", (*call).patchOutputs),
+		change("POST "+runPath+"/generation-scores", "Replace some evaluators' scores", (*call).rescore),
+		list("POST "+runPath+"/records/search", "Search a run's records", (*call).searchRecords),
+		read("GET "+runPath+"/records/{record}", "Get a record", (*call).getRecord),
+		{method: "GET", path: studio.BasePath + runPath + "/export", summary: "Stream a run's scores as csv or jsonl",
+			access: reads, status: http.StatusOK, query: []string{"format"}, serve: (*call).export},
+
+		read("GET "+runPath+"/statistics", "Get a run's statistics", (*call).getStatistics),
+		read("POST "+runPath+"/statistics/compute", "Compute statistics on a filter", (*call).computeStatistics),
+		change("POST "+runPath+"/statistics/recompute", "Compute and keep a run's statistics", (*call).recompute),
+
+		create("POST /datasets", "Create a dataset", (*call).createDataset),
+		list("GET /datasets", "List datasets", (*call).listDatasets),
+		read("GET /datasets/{dataset}", "Get a dataset", (*call).getDataset),
+		create("POST /datasets/{dataset}/records", "Add a record to a dataset", (*call).addDatasetRecord),
+		create("POST /datasets/{dataset}/records/bulk", "Add records to a dataset", (*call).addDatasetRecords),
+		list("GET /datasets/{dataset}/records", "List a dataset's records", (*call).listDatasetRecords),
+
+		create("POST /optimizations", "Create an optimization", (*call).createOptimization),
+		list("GET /optimizations", "List optimizations", (*call).listOptimizations),
+		read("GET /optimizations/{optimization}", "Get an optimization", (*call).getOptimization),
+		change("PATCH /optimizations/{optimization}", "End an optimization; `running` is the heartbeat", (*call).patchOptimization),
+		create("POST /optimizations/{optimization}/trials", "Create a trial", (*call).createTrial),
+		list("GET /optimizations/{optimization}/trials", "List an optimization's trials", (*call).listTrials),
+		change("PATCH /optimization-trials/{trial}", "Change a trial", (*call).patchTrial),
+		change("PATCH /optimization-trial-runs/{run}", "Record the objective that a trial's run reached", (*call).scoreTrialRun),
+
+		{method: "GET", path: openAPIPath, summary: "This document", access: reads, status: http.StatusOK,
+			serve: func(c *call) error { return writeJSON(c.w, c.status, openAPI()) }},
+	}
+	for _, endpoint := range remote.Endpoints() {
+		all = append(all, storeRoute(endpoint))
+	}
+	return all
+}
+
+func read[In, Out any](pattern, summary string, handle func(*call, *In) (Out, error)) route {
+	method, path, _ := strings.Cut(pattern, " ")
+	return route{
+		method: method, path: studio.BasePath + path, summary: summary, access: reads, status: http.StatusOK,
+		request: reflect.TypeFor[In](), response: reflect.TypeFor[Out](),
+		serve: func(c *call) error {
+			answer, err := work(c, handle)
+			if err != nil {
+				return err
+			}
+			return writeJSON(c.w, c.status, answer)
+		},
+	}
+}
+
+// work decodes and handles a request, once there is memory for it.
+func work[In, Out any](c *call, handle func(*call, *In) (Out, error)) (answer Out, _ error) {
+	const smallBytes = 16 << 10 // a heartbeat does not queue behind uploads
+	if weight := int64(min(len(c.body), decodingBytes)); weight > smallBytes {
+		if err := c.decoding.Acquire(c.ctx, weight); err != nil {
+			return answer, err
+		}
+		defer c.decoding.Release(weight)
+	}
+	request, err := decode[In](c.body)
+	if err != nil {
+		return answer, err
+	}
+	return handle(c, request)
+}
+
+func list[In, Out any](pattern, summary string, handle func(*call, *In) (Out, error)) route {
+	r := read(pattern, summary, handle)
+	r.query = []string{"page", "page_size"}
+	return r
+}
+
+func change[In, Out any](pattern, summary string, handle func(*call, *In) (Out, error)) route {
+	r := read(pattern, summary, handle)
+	r.access = writes
+	return r
+}
+
+func create[In, Out any](pattern, summary string, handle func(*call, *In) (Out, error)) route {
+	r := change(pattern, summary, handle)
+	r.status = http.StatusCreated
+	return r
+}
+
+func storeRoute(endpoint remote.Endpoint) route {
+	r := route{
+		method: "POST", path: remote.BasePath + endpoint.Name, summary: "For evalspec's own use, in a binary form", access: reads, status: http.StatusOK,
+		serve: func(c *call) error {
+			ctx, done := c.untilShutdown(c.r)
+			defer done()
+			return endpoint.Serve(ctx, c.catalog, c.w, c.body)
+		},
+	}
+	if endpoint.Writes {
+		r.access = writes
+	}
+	return r
+}
+
+// subject is what a route's permission covers.
+func (r route) subject() string {
+	switch {
+	case strings.HasPrefix(r.path, remote.BasePath):
+		return "the store"
+	case strings.HasPrefix(r.path, studio.BasePath+"/datasets"):
+		return "datasets"
+	}
+	return "offline evaluations"
+}
+
+func (s *Server) newMux(page http.Handler) *http.ServeMux {
+	mux := http.NewServeMux()
+	for _, route := range routes() {
+		mux.HandleFunc(route.method+" "+route.path, func(w http.ResponseWriter, r *http.Request) {
+			c := &call{Server: s, ctx: r.Context(), w: w, r: r, status: route.status}
+			err := s.permit(r, route.access, route.subject())
+			if err == nil {
+				err = c.readBody()
+			}
+			if err == nil {
+				err = route.serve(c)
+			}
+			if err != nil {
+				s.refuse(w, r, err)
+			}
+		})
+	}
+	mux.HandleFunc("/", func(w http.ResponseWriter, r *http.Request) {
+		if err := s.servePage(page, w, r); err != nil {
+			s.refuse(w, r, err)
+		}
+	})
+	return mux
+}
+
+func (s *Server) servePage(page http.Handler, w http.ResponseWriter, r *http.Request) error {
+	if page == nil || strings.HasPrefix(r.URL.Path+"/", "/v1/") {
+		return notFound("route")
+	}
+	if r.Method != http.MethodGet && r.Method != http.MethodHead {
+		if err := s.permit(r, writes, "through the web page"); err != nil {
+			return err
+		}
+	}
+	ctx, done := s.untilShutdown(r)
+	defer done()
+	page.ServeHTTP(w, r.WithContext(ctx))
+	return nil
+}

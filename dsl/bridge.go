@@ -67,8 +67,19 @@ func (f *frame) toCEL(v any) (ref.Val, error) {
 	return types.DefaultTypeAdapter.NativeToValue(v), nil
 }
 
+// Lazy lets a Function return a List whose items are worked out when read.
+func Lazy(list List) ref.Val { return lazyResult{list: list} }
+
+// lazyResult is unwrapped by fromCEL, so no method of its ref.Val is ever called.
+type lazyResult struct {
+	ref.Val
+	list List
+}
+
 func fromCEL(v ref.Val) (any, error) {
 	switch x := v.(type) {
+	case lazyResult:
+		return x.list, nil
 	case types.Bool:
 		return bool(x), nil
 	case types.String:

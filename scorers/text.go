@@ -6,6 +6,7 @@ import (
 	"strings"
 
 	"github.com/google/cel-go/cel"
+	"github.com/google/cel-go/common/types/ref"
 
 	"github.com/evalspec/evalspec/scorers/internal/text"
 )
@@ -39,7 +40,7 @@ func textFunctions() []function {
 		doc:      "The text split at white space. Punctuation stays with its word, and text written without spaces is one word.",
 		empty:    "Empty or blank text gives an empty list.",
 		examples: []example{{`words(" Hello,  world ")`, `["Hello,", "world"]`}, {`size(words("one two\nthree"))`, `3`}},
-		body:     unary(textParameter(), aValue(cel.ListType(cel.StringType)), total(func(s string) any { return text.Words(s) })),
+		body:     unary(textParameter(), result[ref.Val]{cel.ListType(cel.StringType), func(v ref.Val) ref.Val { return v }}, total(newWordList)),
 	}, {
 		call:  "containsAny(text, parts)",
 		doc:   "Whether the text contains at least one of the strings. Case counts, and a match may be inside a word.",

@@ -6,11 +6,16 @@ import (
 	"unicode/utf8"
 )
 
-// Words is strings.Fields.
-func Words(s string) []string {
+// CountWords is len(Words(s)).
+func CountWords(s string) int {
 	count := 0
 	edges(s, func(_ int, mask uint64) { count += bits.OnesCount64(mask) })
-	words := make([]string, count/2)
+	return count / 2
+}
+
+// Words is strings.Fields.
+func Words(s string) []string {
+	words := make([]string, CountWords(s))
 	rest, start := words, -1
 	edges(s, func(offset int, mask uint64) {
 		if start >= 0 && mask != 0 {

@@ -1,7 +1,11 @@
 // Package schemas embeds the JSON Schemas of the spec and of each JSON output.
 package schemas
 
-import "embed"
+import (
+	"embed"
+	"io/fs"
+	"strings"
+)
 
 //go:embed *.schema.json
 var files embed.FS
@@ -13,4 +17,13 @@ func Spec() []byte { return Output("spec") }
 func Output(name string) []byte {
 	schema, _ := files.ReadFile(name + ".schema.json") // an embedded file can only be absent
 	return schema
+}
+
+// Names lists the schemas, as Output takes them.
+func Names() []string {
+	names, _ := fs.Glob(files, "*.schema.json") // the pattern is valid
+	for i, name := range names {
+		names[i] = strings.TrimSuffix(name, ".schema.json")
+	}
+	return names
 }

@@ -1,6 +1,7 @@
 package plan
 
 import (
+	"cmp"
 	"context"
 	"os"
 	"path/filepath"
@@ -38,6 +39,8 @@ type Given struct {
 	Input   *shape.Shape
 	Records int
 	Bounds  map[string]int
+	// Generations is set where the outputs exist already, and overrides num_generations.
+	Generations int
 }
 
 // compiler holds what the combinations of a spec share.
@@ -49,6 +52,8 @@ type compiler struct {
 	found  spec.Diagnostics
 	limits limits.Set
 	data   Given
+	// storedData is set if the dataset was left on its server.
+	storedData bool
 }
 
 // builder makes the plan of one combination.
@@ -86,7 +91,7 @@ func Compile(ctx context.Context, path string, options Options) ([]*Plan, spec.D
 
 // build runs every stage whatever the others found, so that no mistake hides another.
 func (c *compiler) build(combination []choice) *Plan {
-	b := &builder{compiler: c, plan: &Plan{Data: c.data.Data, Limits: c.limits}}
+	b := &builder{compiler: c, plan: &Plan{Data: c.data.Data, Limits: c.limits, StoredData: c.storedData}}
 	b.describeRun()
 	b.compileParams(combination) // first, as every expression may read them
 	b.compileProviders()
@@ -122,7 +127,7 @@ func (b *builder) describeRun() {
 		Evaluation:     result.Ref{Name: name},
 		Spec:           slashed(b.path),
 		Records:        b.data.Records,
-		NumGenerations: s.NumGenerations.Or(1),
+		NumGenerations: cmp.Or(b.data.Generations, s.NumGenerations.Or(1)),
 		Evaluators:     []result.Evaluator{},
 		MaxErrorRate:   s.MaxErrorRate.Value,
 	}
@@ -135,13 +140,14 @@ func (b *builder) freeze() {
 	frozen.Sources = b.Sources.Texts()
 	frozen.Combination = b.plan.Run.Combination
 	frozen.Input, frozen.Records = b.data.Input, b.data.Records
+	frozen.Rescored = b.data.Generations
 }
 
 // Thaw builds a frozen plan again. The options give the program's functions and tasks.
 func Thaw(ctx context.Context, frozen Frozen, options Options) (*Plan, spec.Diagnostics) {
 	options.Sources = spec.SourcesOf(frozen.Sources)
 	options.Flags, options.Combination = frozen.Flags, frozen.Combination
-	options.Given = &Given{Input: frozen.Input, Records: frozen.Records, Bounds: frozen.Bounds}
+	options.Given = &Given{Input: frozen.Input, Records: frozen.Records, Bounds: frozen.Bounds, Generations: frozen.Rescored}
 	plans, found := Compile(ctx, frozen.Path, options)
 	if found.HasErrors() {
 		return nil, slices.DeleteFunc(found, func(d spec.Diagnostic) bool { return d.Severity != spec.Error })

@@ -52,6 +52,7 @@ func (c *compiler) readData() {
 
 // deferStoredData types a server's dataset by the spec's schema, since checking a spec opens no connection.
 func (c *compiler) deferStoredData(d *spec.Dataset) {
+	c.storedData = true
 	unchecked := "its records, their number and the fields that the expressions read"
 	if d.Schema != nil {
 		schema, found := dataset.LoadSchema(d.Schema, c.Sources)

@@ -142,10 +142,6 @@ func (b *builder) declare(name spec.Text, m spec.Metric) result.Evaluator {
 	if m.Display != nil {
 		declared.Display = result.Display{Format: m.Display.Format.Value, Unit: m.Display.Unit.Value, Decimals: pointer(m.Display.Decimals)}
 	}
-	if m.MinValue.IsSet() && m.MaxValue.IsSet() && m.MinValue.Value >= m.MaxValue.Value {
-		b.found.Add(m.MaxValue.Node.Span().Errorf("bad-range", "max_value %v is not above min_value %v", m.MaxValue.Value, m.MinValue.Value).
-			Hintf("give the lowest and the highest score that there can be"))
-	}
 	return declared
 }
 

@@ -35,6 +35,9 @@ type Plan struct {
 	// Scope is what an evaluator may read, for expressions that are tried on a stored run.
 	Scope Scope
 
+	// StoredData is set if the dataset is on a server and has not been read.
+	StoredData bool
+
 	Budget call.Caps
 	Limits limits.Set
 
@@ -57,9 +60,12 @@ type Frozen struct {
 	Bounds map[string]int `json:"bounds,omitempty"`
 	// TaskParams are the params that shaped the outputs.
 	TaskParams []string `json:"task_params,omitempty"`
-	// Rescore marks a run that scores stored outputs, and so never calls its task.
-	Rescore bool `json:"rescore,omitzero"`
+	// Rescored is the generations of each record, in a run that scores stored outputs; otherwise 0.
+	Rescored int `json:"rescored,omitzero"`
 }
+
+// Rescores reports whether the outputs exist already, so that the task is never called.
+func (p *Plan) Rescores() bool { return p.Frozen.Rescored > 0 }
 
 // Flags change a spec for one command, and stay with its runs.
 type Flags struct {

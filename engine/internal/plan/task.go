@@ -106,7 +106,7 @@ func (b *builder) calling(s spec.Calling, timeout time.Duration, isModel bool) C
 // rehearse renders the task's request for every record, so that none fails to render once money is being spent.
 // It is left out if the task has had errors since there were `before` findings.
 func (b *builder) rehearse(before int, at *spec.Node, size func(context.Context, dsl.Vars) (int, error)) {
-	if b.found[before:].HasErrors() || slices.Contains(slices.Collect(maps.Values(b.plan.Params)), nil) {
+	if b.data.Generations > 0 || b.found[before:].HasErrors() || slices.Contains(slices.Collect(maps.Values(b.plan.Params)), nil) {
 		return
 	}
 	var (

@@ -29,25 +29,54 @@ func NewRun(p *plan.Plan, group string) *result.Run {
 	return &run
 }
 
-// Create stores a run with its inputs, the outputs that it starts from, if any, and its plan.
-// The plan goes last, so a run that has one has everything that resuming needs.
-func Create(ctx context.Context, s store.Store, p *plan.Plan, run *result.Run, outputs iter.Seq2[*result.Record, error]) error {
+// Contents is what a new run starts with.
+type Contents struct {
+	Inputs iter.Seq2[result.Input, error]
+	// Records is nil unless there are outputs already.
+	Records iter.Seq2[*result.Record, error]
+}
+
+// Create stores a run with its contents and its plan. The plan goes last, so a run that has one
+// has everything that resuming needs.
+func Create(ctx context.Context, s store.Store, run *result.Run, contents Contents, frozen plan.Frozen) error {
 	if err := s.PutRun(ctx, run); err != nil {
 		return err
 	}
 	inputSize := func(in result.Input) int { return len(in.JSON) }
-	err := inBatches(p.Data.Inputs(ctx), inputSize, func(inputs []result.Input) error { return s.PutInputs(ctx, run.ID, inputs) })
-	if err == nil && outputs != nil {
-		err = inBatches(outputs, recordWeight, func(records []*result.Record) error { return s.PutRecords(ctx, run.ID, records) })
+	err := inBatches(contents.Inputs, inputSize, func(inputs []result.Input) error { return s.PutInputs(ctx, run.ID, inputs) })
+	if err == nil && contents.Records != nil {
+		err = inBatches(contents.Records, recordWeight, func(records []*result.Record) error { return s.PutRecords(ctx, run.ID, records) })
 	}
 	if err != nil {
 		return err
 	}
-	return Freeze(ctx, s, run.ID, p.Frozen)
+	return Freeze(ctx, s, run.ID, frozen)
+}
+
+// Import stores the records of a run from elsewhere, which must be in the store already, in the order in which they come.
+func Import(ctx context.Context, s store.Store, runID string, records iter.Seq2[*result.Record, error]) (count int, err error) {
+	err = inBatches(records, recordWeight, func(batch []*result.Record) error {
+		inputs := make([]result.Input, len(batch))
+		for i, record := range batch {
+			encoded, err := value.Encode(record.Input)
+			if err != nil {
+				return err
+			}
+			record.Index, count = count, count+1
+			inputs[i] = result.Input{Index: record.Index, ID: record.ID, JSON: encoded}
+		}
+		if err := s.PutInputs(ctx, runID, inputs); err != nil {
+			return err
+		}
+		return s.PutRecords(ctx, runID, batch)
+	})
+	return count, err
 }
 
 // recordWeight makes batches of a few hundred generations.
-func recordWeight(record *result.Record) int { return len(record.Generations) * inputBatchBytes / bundleRecords }
+func recordWeight(record *result.Record) int {
+	return max(1, len(record.Generations)) * inputBatchBytes / bundleRecords
+}
 
 // inBatches hands on items in batches of about inputBatchBytes.
 func inBatches[T any](items iter.Seq2[T, error], size func(T) int, put func([]T) error) error {
@@ -105,6 +134,5 @@ func Thaw(ctx context.Context, s store.Store, run *result.Run, options plan.Opti
 	if p == nil {
 		return nil, fmt.Errorf("the spec of run %s does not compile in this program: %s", run.ID, found[0])
 	}
-	p.Run.NumGenerations = run.NumGenerations // a rescored run has as many as its source
 	return p, nil
 }

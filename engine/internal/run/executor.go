@@ -96,7 +96,7 @@ func (x *Executor) callsAtOnce() int {
 	return calls
 }
 
-func (x *Executor) taskCallsOut() bool { return x.plan.Task.Recorded == nil && !x.plan.Frozen.Rescore }
+func (x *Executor) taskCallsOut() bool { return x.plan.Task.Recorded == nil && !x.plan.Rescores() }
 
 func (x *Executor) openModel(ctx context.Context, name plan.Model) (*model.Model, error) {
 	provider, err := x.plan.Providers[name.Provider].Render(ctx, x.connectionVars(ctx))
@@ -159,8 +159,8 @@ func (e environment) Field(name string) (any, bool) {
 	return text, true
 }
 
-// uploadURL renders the server that a plan names, or gives "" for the default one.
-func uploadURL(ctx context.Context, p *plan.Plan, getenv func(string) string, secrets *call.Secrets) (string, error) {
+// UploadURL renders the server that a plan names, or gives "" for the default one.
+func UploadURL(ctx context.Context, p *plan.Plan, getenv func(string) string, secrets *call.Secrets) (string, error) {
 	if p.Upload.FlagURL != "" || p.Upload.URL == nil {
 		return p.Upload.FlagURL, nil
 	}

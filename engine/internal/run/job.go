@@ -29,7 +29,7 @@ type Job struct {
 
 // UploadConfig says where and how a plan's results are sent. It opens no connection.
 func UploadConfig(ctx context.Context, p *plan.Plan, getenv func(string) string, secrets *call.Secrets) (*upload.Config, error) {
-	server, err := uploadURL(ctx, p, getenv, secrets)
+	server, err := UploadURL(ctx, p, getenv, secrets)
 	if err != nil {
 		return nil, err
 	}

@@ -52,10 +52,10 @@ func (x *Executor) complete(ctx context.Context, record *result.Record, index in
 	generation, frame := &record.Generations[index], x.plan.NewFrame(ctx, record.Input, index)
 	var paid []result.Score
 	switch {
-	case prior != nil && index < len(prior.Generations) && (prior.Generations[index].Error == "" || x.plan.Frozen.Rescore):
+	case prior != nil && index < len(prior.Generations) && (prior.Generations[index].Error == "" || x.plan.Rescores()):
 		*generation = prior.Generations[index]
 		paid, generation.Scores = generation.Scores, nil
-	case x.plan.Frozen.Rescore:
+	case x.plan.Rescores():
 		generation.Error = "the run that is rescored has no output for this generation"
 	default:
 		*generation, err = x.generate(ctx, frame, index)

@@ -1,0 +1,37 @@
+package cli
+
+import (
+	"github.com/spf13/cobra"
+
+	"github.com/evalspec/evalspec/engine"
+)
+
+func (a *app) resumeCommand() *cobra.Command {
+	var (
+		local bool
+		r     running
+	)
+	command := &cobra.Command{
+		Use:   "resume [RUN]",
+		Short: "Do what a run is missing: unfinished records, errors, the upload",
+		Long: "Do what a run is missing: unfinished records, errors, the upload.\n" +
+			"It uses the run's own stored spec, data and flags, and takes all the runs of the command that made it.",
+		Args: cobra.MaximumNArgs(1),
+		RunE: func(command *cobra.Command, args []string) error {
+			ctx := command.Context()
+			return a.carryOut(ctx, &r, runName(args), func() ([]*engine.Run, error) {
+				runs, err := a.engine.Find(ctx, runName(args))
+				if err == nil {
+					runs, err = runs[0].Group(ctx)
+				}
+				if err != nil {
+					return nil, err
+				}
+				return a.engine.Resume(ctx, runs, local)
+			})
+		},
+	}
+	command.Flags().BoolVar(&local, "local", false, "leave the upload for later")
+	r.addFlags(command)
+	return command
+}

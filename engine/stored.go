@@ -1,0 +1,102 @@
+package engine
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"iter"
+	"maps"
+	"path"
+	"slices"
+	"strings"
+	"sync"
+
+	"github.com/evalspec/evalspec/engine/internal/plan"
+	"github.com/evalspec/evalspec/engine/internal/run"
+	"github.com/evalspec/evalspec/engine/internal/stats"
+	"github.com/evalspec/evalspec/engine/internal/store"
+	"github.com/evalspec/evalspec/engine/result"
+)
+
+// Run is a run whose records can be read, for as long as its Engine is open. Its Summary is never nil.
+type Run struct {
+	*result.Run
+
+	engine *Engine
+	store  store.Store
+
+	thawing  sync.Once
+	compiled *plan.Plan
+}
+
+// Err is nil if the run passed or has no goals, and its upload did not fail. Otherwise it says why not.
+func (r *Run) Err() error {
+	reasons := slices.Clone(r.Summary.Reasons)
+	for _, goal := range r.Summary.Goals {
+		switch name := strings.TrimSuffix(goal.Evaluator+"."+goal.Statistic, "."); {
+		case !goal.Missed():
+		case goal.Per != "":
+			reasons = append(reasons, fmt.Sprintf("%s misses its goal of %s in %v of %d groups", name, goal.Goal, *goal.Actual, goal.Groups))
+		default:
+			reasons = append(reasons, fmt.Sprintf("%s is %v, and its goal is %s", name, *goal.Actual, goal.Goal))
+		}
+	}
+	if r.UploadError != "" {
+		reasons = append(reasons, "the upload failed: "+r.UploadError)
+	}
+	if verdict := r.Summary.Verdict; r.UploadError == "" && (verdict == result.VerdictPassed || verdict == result.VerdictUngated) {
+		return nil
+	}
+	return fmt.Errorf("%s %s: %s", r.Name, r.Summary.Verdict, strings.Join(reasons, "; "))
+}
+
+// All yields the finished records, in the dataset's order, without holding them in memory.
+func (r *Run) All(ctx context.Context) iter.Seq2[*result.Record, error] {
+	return r.store.Records(ctx, r.ID, store.RecordQuery{})
+}
+
+// Failures explains up to limit of the run's errors and missed scores, those that decide its verdict first.
+func (r *Run) Failures(ctx context.Context, limit int) ([]result.Failure, error) {
+	return run.Failures(ctx, r.store, r.plan(ctx), r.Run, limit)
+}
+
+// plan is nil for a run that has no spec, or whose spec needs another program's functions.
+func (r *Run) plan(ctx context.Context) *plan.Plan {
+	r.thawing.Do(func() {
+		if r.compiled == nil {
+			r.compiled, _ = run.Thaw(ctx, r.store, r.Run, r.engine.compileOptions(Flags{}))
+		}
+	})
+	return r.compiled
+}
+
+// Compare pairs two runs' records by id, and tests whether each evaluator has changed by more than noise.
+func Compare(ctx context.Context, baseline, candidate *Run) (*result.Comparison, error) {
+	if baseline.ID == candidate.ID && baseline.store == candidate.store {
+		return nil, &UsageError{errors.New("the baseline and the candidate are the same run; `evalspec runs` lists the others")}
+	}
+	side := func(r *Run) stats.Side {
+		return stats.Side{Run: r.Run, Records: r.store.Records(ctx, r.ID, store.RecordQuery{ScoresOnly: true})}
+	}
+	return stats.Compare(side(baseline), side(candidate))
+}
+
+// Baseline picks, from a group of runs, the one to compare with a run of this spec and combination. If only is set,
+// there is no other candidate, and a lone baseline is taken whatever its spec. The error is a *UsageError.
+func Baseline(group []*Run, spec string, combination map[string]string, only bool) (*Run, error) {
+	if len(group) == 1 && only {
+		return group[0], nil
+	}
+	sameCombination := slices.DeleteFunc(slices.Clone(group), func(r *Run) bool { return !maps.Equal(r.Combination, combination) })
+	// The same spec has another path if it was run from another folder.
+	for _, name := range []func(string) string{path.Clean, path.Base} {
+		matches := slices.DeleteFunc(slices.Clone(sameCombination), func(r *Run) bool { return name(r.Spec) != name(spec) })
+		if len(matches) == 1 {
+			return matches[0], nil
+		}
+	}
+	if len(combination) > 0 {
+		spec += " " + strings.TrimPrefix(fmt.Sprint(combination), "map")
+	}
+	return nil, usagef("the baseline has no run of %s; make one, or name a single run on each side", spec)
+}

@@ -96,7 +96,9 @@ func (s *Server) accessOf(r *http.Request) (granted access) {
 func (s *Server) ServeHTTP(w http.ResponseWriter, r *http.Request) {
 	header := w.Header()
 	header.Set("Server", studio.ServerName)
-	header.Set(remote.Header, remote.Version)
+	if strings.HasPrefix(r.URL.Path, remote.BasePath) {
+		header.Set(remote.Header, remote.Version)
+	}
 	header.Set("X-Content-Type-Options", "nosniff")
 	header.Set("X-Frame-Options", "DENY")
 	header.Set("Cross-Origin-Resource-Policy", "same-origin")

@@ -10,6 +10,7 @@ import (
 
 	"github.com/evalspec/evalspec/engine/internal/store"
 	"github.com/evalspec/evalspec/engine/result"
+	"github.com/evalspec/evalspec/engine/server"
 )
 
 // scoredRun is a run of 1 KB inputs, each with a recorded output and 10 scores.
@@ -69,6 +70,17 @@ func benchmarkReading(b *testing.B, s store.Store) {
 }
 
 func BenchmarkReadFolder(b *testing.B) { benchmarkReading(b, openFolder(b)) }
+
+func BenchmarkReadRemote(b *testing.B) {
+	benchmarkReading(b, openRemote(b, serve(b, server.Options{}), ""))
+}
+
+func BenchmarkWriteRemote(b *testing.B) {
+	all, records := scoredRun(100_000)
+	for b.Loop() {
+		fill(b, openRemote(b, serve(b, server.Options{}), ""), all, records, 200)
+	}
+}
 
 func BenchmarkCacheMissThenPut(b *testing.B) {
 	s, reply := openFolder(b), []byte(answer(0)[:400])

@@ -16,6 +16,7 @@ import (
 
 	"github.com/evalspec/evalspec/engine/internal/store"
 	"github.com/evalspec/evalspec/engine/result"
+	"github.com/evalspec/evalspec/engine/server"
 	"github.com/evalspec/evalspec/spec/value"
 )
 
@@ -31,6 +32,7 @@ func openFolder(t testing.TB) *store.SQLite {
 // conform runs a test against each implementation.
 func conform(t *testing.T, test func(*testing.T, store.Store)) {
 	t.Run("folder", func(t *testing.T) { test(t, openFolder(t)) })
+	t.Run("remote", func(t *testing.T) { test(t, openRemote(t, serve(t, server.Options{}), "")) })
 }
 
 func collect[T any](t testing.TB, items iter.Seq2[T, error]) (all []T) {

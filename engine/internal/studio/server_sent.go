@@ -5,6 +5,7 @@ import (
 
 	"github.com/evalspec/evalspec/engine/internal/limits"
 	"github.com/evalspec/evalspec/engine/result"
+	"github.com/evalspec/evalspec/spec/value"
 )
 
 // Sent is a run as the API knows it. Its run scores are keyed by name.
@@ -26,6 +27,8 @@ func namingEncoder(run *result.Run) *Encoder {
 func AsSent(run *result.Run) *Sent {
 	e := namingEncoder(run)
 	sent := &Sent{RunRequest: Declare(run, e.limits), RunScores: map[string]ScoreRequest{}}
+	// As JSON would leave it, which is what RestoreRun reads. The run came from JSON, so it has that form.
+	sent.Metadata[result.ReservedKey], _ = value.From(sent.Metadata[result.ReservedKey])
 	for _, score := range e.Ending(run).Scores {
 		sent.RunScores[score.EvaluatorID] = score
 	}

@@ -16,7 +16,7 @@ import (
 const (
 	// BasePath starts the path of every endpoint.
 	BasePath = "/v1/store/"
-	// Header is set to Version on a server's every answer. Unlike the Server header, it survives a proxy.
+	// Header is set to Version on every answer under BasePath. Unlike the Server header, it survives a proxy.
 	Header  = "Evalspec-Store"
 	Version = "1"
 	// MaxRequestBytes caps a body. The store keeps whole what the evaluations API would refuse, so it is larger.

@@ -1,10 +1,13 @@
 package server
 
 import (
+	"context"
 	"errors"
 	"fmt"
 	"net/http"
 	"strings"
+
+	"github.com/go-json-experiment/json/jsontext"
 
 	"github.com/evalspec/evalspec/engine/internal/store"
 	"github.com/evalspec/evalspec/engine/internal/store/catalog"
@@ -85,7 +88,7 @@ func (s *Server) refusalOf(r *http.Request, err error) *refusal {
 			return &refusal{status, strings.ToUpper(strings.ReplaceAll(http.StatusText(status), " ", "_")), err.Error(), nil}
 		}
 	}
-	if r.Context().Err() == nil {
+	if r.Context().Err() == nil && !errors.Is(err, context.Canceled) {
 		s.log.Error("a request failed", "route", r.Pattern, "error", err)
 	}
 	return &refusal{http.StatusInternalServerError, "INTERNAL_ERROR", "The server failed; its log says why", nil}
@@ -105,7 +108,7 @@ func (s *Server) refuse(w http.ResponseWriter, r *http.Request, err error) {
 }
 
 func writeJSON[T any](w http.ResponseWriter, status int, body T) error {
-	encoded, err := value.Marshal(body)
+	encoded, err := encodeAnswer(body)
 	if err != nil {
 		return err
 	}
@@ -113,4 +116,9 @@ func writeJSON[T any](w http.ResponseWriter, status int, body T) error {
 	w.WriteHeader(status)
 	_, _ = w.Write(encoded) // a client that has left cannot be told
 	return nil
+}
+
+// encodeAnswer skips the search for duplicate keys, which Go's types and checked inputs cannot have.
+func encodeAnswer[T any](body T) ([]byte, error) {
+	return value.Marshal(body, jsontext.AllowDuplicateNames(true))
 }

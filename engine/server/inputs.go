@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"math"
 
+	"github.com/go-json-experiment/json/jsontext"
 	"github.com/google/uuid"
 	"github.com/zeebo/xxh3"
 
@@ -76,12 +77,17 @@ func (c *call) findInput(runID, text string) (_ result.Input, found bool, _ erro
 
 func only(index int) store.Range { return store.Range{From: index, To: index + 1} }
 
-func (c *call) searchRecords(filter *studio.RecordFilter) (list studio.RecordList, _ error) {
+// encodedRecords is a studio.RecordList whose records are JSON already.
+type encodedRecords struct {
+	Records studio.Page[jsontext.Value] `json:"records"`
+}
+
+func (c *call) searchRecords(filter *studio.RecordFilter) (list encodedRecords, _ error) {
 	run, sent, err := c.runAsSent()
 	if err != nil {
 		return list, err
 	}
-	list.Records, err = paged(c, c.limits[limits.PageSize], func(window catalog.Window) ([]studio.Record, int, error) {
+	list.Records, err = paged(c, c.limits[limits.PageSize], func(window catalog.Window) ([]jsontext.Value, int, error) {
 		entries, count, err := c.catalog.SearchRecords(c.ctx, run, *filter, window)
 		if err != nil {
 			return nil, 0, err
@@ -92,7 +98,7 @@ func (c *call) searchRecords(filter *studio.RecordFilter) (list studio.RecordLis
 	return list, err
 }
 
-func (c *call) getRecord(*empty) (*studio.Record, error) {
+func (c *call) getRecord(*empty) (jsontext.Value, error) {
 	run, sent, err := c.runAsSent()
 	if err != nil {
 		return nil, err
@@ -109,7 +115,7 @@ func (c *call) getRecord(*empty) (*studio.Record, error) {
 	if len(records) == 0 {
 		return nil, cmp.Or(err, notFound("evaluation run record"))
 	}
-	return &records[0], nil
+	return records[0], err
 }
 
 // findRetryable pairs the inputs that are asked about with the failed records that have the same ones, in order.

@@ -2,6 +2,11 @@ package server
 
 import (
 	"cmp"
+	"fmt"
+	"runtime"
+
+	"github.com/go-json-experiment/json/jsontext"
+	"golang.org/x/sync/errgroup"
 
 	"github.com/evalspec/evalspec/engine/internal/store"
 	"github.com/evalspec/evalspec/engine/internal/store/catalog"
@@ -45,21 +50,32 @@ func presentScore(id string, s studio.ScoreRequest) studio.Score {
 	}
 }
 
-// presentRecords spells entries of a run.
-func (c *call) presentRecords(run *result.Run, sent *studio.Sent, entries []catalog.Entry) ([]studio.Record, error) {
+// presentRecords spells entries as studio.Record, on all cores: with figures for each record and
+// each generation, a page can be megabytes.
+func (c *call) presentRecords(run *result.Run, sent *studio.Sent, entries []catalog.Entry) ([]jsontext.Value, error) {
 	ids, figurer, asSent := partsOf(run.ID), newFigurer(run, sent), sent.Outputs(run)
-	records := make([]studio.Record, len(entries))
+	records := make([]jsontext.Value, len(entries))
+	var group errgroup.Group
+	group.SetLimit(runtime.GOMAXPROCS(0))
 	for i, entry := range entries {
-		id, err := c.inputID(run.ID, entry.Index)
-		if err != nil {
-			return nil, err
-		}
-		records[i] = studio.Record{Entity: studio.Entity{ID: id}, Input: entry.JSON, DatasetRecordID: entry.DatasetRecordID}
-		if entry.Record != nil {
-			records[i].Output = presentOutput(ids, figurer, entry.Record, asSent(entry.Record))
-		}
+		group.Go(func() (err error) {
+			defer func() {
+				if failure := recover(); failure != nil { // net/http guards only the request's own goroutine
+					err = fmt.Errorf("cannot present record %d: %v", entry.Index, failure)
+				}
+			}()
+			record := studio.Record{Input: entry.JSON, DatasetRecordID: entry.DatasetRecordID}
+			if record.ID, err = c.inputID(run.ID, entry.Index); err != nil {
+				return err
+			}
+			if entry.Record != nil {
+				record.Output = presentOutput(ids, figurer, entry.Record, asSent(entry.Record))
+			}
+			records[i], err = encodeAnswer(record)
+			return err
+		})
 	}
-	return records, nil
+	return records, group.Wait()
 }
 
 func presentOutput(ids partIDs, figurer *figurer, record *result.Record, sent studio.OutputRequest) *studio.Output {

@@ -17,8 +17,8 @@ func required(field, text string) error {
 	return nil
 }
 
-func (c *call) checkName(field, name string) error {
-	return cmp.Or(required(field, name), c.checkChars(field, name, limits.NameChars))
+func (c *call) checkName(name string) error {
+	return cmp.Or(required("name", name), c.checkChars("name", name, limits.NameChars))
 }
 
 // defaultName names what was given no name.

@@ -13,7 +13,7 @@ import (
 const nobody = "00000000-0000-0000-0000-000000000000"
 
 func (c *call) createDataset(request *studio.DatasetRequest) (*studio.Dataset, error) {
-	if err := c.checkName("name", request.Name); err != nil {
+	if err := c.checkName(request.Name); err != nil {
 		return nil, err
 	}
 	d := &studio.Dataset{Entity: catalog.NewEntity(), Name: request.Name, Description: request.Description, OwnerID: nobody, WorkspaceID: nobody}

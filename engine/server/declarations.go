@@ -96,11 +96,11 @@ func (c *call) checkRun(r *studio.RunRequest) error {
 		return invalid("status", "Must be pending or running")
 	}
 	if r.System != nil {
-		if err := cmp.Or(c.checkName("name", r.System.Name), c.checkObject("params", r.System.Params), checkParams(r.System.Params)); err != nil {
+		if err := cmp.Or(c.checkName(r.System.Name), c.checkObject("params", r.System.Params), checkParams(r.System.Params)); err != nil {
 			return at(err, "system")
 		}
 	}
-	return cmp.Or(c.checkName("name", r.Name), c.checkAmount("num_generations", r.NumGenerations, limits.NumGenerations),
+	return cmp.Or(c.checkName(r.Name), c.checkAmount("num_generations", r.NumGenerations, limits.NumGenerations),
 		c.checkObject("metadata", r.Metadata), c.checkObject("run_info", r.RunInfo), c.checkObject("optimization_metadata", r.TrialMetadata),
 		c.checkEvaluators(r.Evaluators, r.RunEvaluators))
 }
@@ -127,7 +127,7 @@ func (c *call) checkEvaluators(evaluators []studio.EvaluatorRequest, runEvaluato
 		if taken[e.Name] = true; e.Direction != "" && e.Direction != result.Maximize && e.Direction != result.Minimize {
 			return invalid("direction", "Must be maximize or minimize")
 		}
-		return cmp.Or(c.checkName("name", e.Name), checkGoal("goal", e.Goal))
+		return cmp.Or(c.checkName(e.Name), checkGoal("goal", e.Goal))
 	}
 	return cmp.Or(each("evaluators", evaluators, func(e *studio.EvaluatorRequest) error {
 		return cmp.Or(checkMetric(&e.RunEvaluatorRequest), c.checkAmount("num_scores", e.NumScores, limits.NumScores),

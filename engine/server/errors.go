@@ -7,13 +7,10 @@ import (
 	"net/http"
 	"strings"
 
-	"github.com/go-json-experiment/json/jsontext"
-
 	"github.com/evalspec/evalspec/engine/internal/store"
 	"github.com/evalspec/evalspec/engine/internal/store/catalog"
 	"github.com/evalspec/evalspec/engine/internal/store/remote"
 	"github.com/evalspec/evalspec/engine/internal/studio"
-	"github.com/evalspec/evalspec/spec/value"
 )
 
 // refusal is an answer other than success. Its text never holds anything that a client sent.
@@ -88,10 +85,15 @@ func (s *Server) refusalOf(r *http.Request, err error) *refusal {
 			return &refusal{status, strings.ToUpper(strings.ReplaceAll(http.StatusText(status), " ", "_")), err.Error(), nil}
 		}
 	}
+	s.logFailure(r, err)
+	return &refusal{http.StatusInternalServerError, "INTERNAL_ERROR", "The server failed; its log says why", nil}
+}
+
+// logFailure passes over what a client's leaving, or a shutdown, has caused.
+func (s *Server) logFailure(r *http.Request, err error) {
 	if r.Context().Err() == nil && !errors.Is(err, context.Canceled) {
 		s.log.Error("a request failed", "route", r.Pattern, "error", err)
 	}
-	return &refusal{http.StatusInternalServerError, "INTERNAL_ERROR", "The server failed; its log says why", nil}
 }
 
 func (s *Server) refuse(w http.ResponseWriter, r *http.Request, err error) {
@@ -105,20 +107,4 @@ func (s *Server) refuse(w http.ResponseWriter, r *http.Request, err error) {
 		detail.Message = strings.Join(path, ".") + ": " + answer.message
 	}
 	_ = writeJSON(w, answer.status, studio.ErrorResponse{Detail: detail}) // strings and numbers always encode
-}
-
-func writeJSON[T any](w http.ResponseWriter, status int, body T) error {
-	encoded, err := encodeAnswer(body)
-	if err != nil {
-		return err
-	}
-	w.Header().Set("Content-Type", "application/json")
-	w.WriteHeader(status)
-	_, _ = w.Write(encoded) // a client that has left cannot be told
-	return nil
-}
-
-// encodeAnswer skips the search for duplicate keys, which Go's types and checked inputs cannot have.
-func encodeAnswer[T any](body T) ([]byte, error) {
-	return value.Marshal(body, jsontext.AllowDuplicateNames(true))
 }

@@ -110,7 +110,7 @@ func (c *call) export() error {
 			err = write(r)
 		}
 		if err != nil {
-			c.refusalOf(c.r, err)       // logs it
+			c.logFailure(c.r, err)
 			panic(http.ErrAbortHandler) // a broken connection, so that half a file does not look whole
 		}
 	}

@@ -7,6 +7,7 @@ import (
 	"github.com/evalspec/evalspec/engine/internal/stats"
 	"github.com/evalspec/evalspec/engine/internal/studio"
 	"github.com/evalspec/evalspec/engine/result"
+	"github.com/evalspec/evalspec/spec/value"
 )
 
 // figurer spells a run's summaries as the API's figures.
@@ -53,9 +54,42 @@ func newFigurer(run *result.Run, sent *studio.Sent) *figurer {
 
 // over computes the figures of some generations of one record.
 func (f *figurer) over(generations []result.Generation) studio.Figures {
+	if len(generations) == 1 && generations[0].Error == "" {
+		if summary := f.ofSingleNumbers(generations[0].Scores); summary != nil {
+			return f.figures(summary)
+		}
+	}
+	return f.accumulated(generations)
+}
+
+func (f *figurer) accumulated(generations []result.Generation) studio.Figures {
 	accumulator := stats.New(&f.part)
 	accumulator.Add(&result.Record{Generations: generations})
 	return f.figures(accumulator.Summary())
+}
+
+// ofSingleNumbers is a shortcut for the usual generation, in which each evaluator has the default
+// statistics and gives one number. A page has thousands of these. For any other it returns nil.
+func (f *figurer) ofSingleNumbers(scores []result.Score) *result.Summary {
+	if len(scores) != len(f.part.Evaluators) {
+		return nil
+	}
+	summary := &result.Summary{Evaluators: make(map[string]*result.EvaluatorSummary, len(scores))}
+	zero, one := new(0.0), new(1.0)
+	for i := range scores {
+		s, e := &scores[i], &f.part.Evaluators[i]
+		x, isNumber := value.Number(s.Value)
+		if !isNumber || s.Evaluator != i || s.Error != "" || s.Skipped || e.Statistics != nil || e.Kind == result.Labels {
+			return nil
+		}
+		summary.Evaluators[e.Name] = &result.EvaluatorSummary{
+			Kind: result.Numbers, Scored: 1, Statistics: map[string]*float64{"avg": &x, "min": &x, "max": &x, "std": zero, "count": one},
+		}
+		if e.Goal != nil {
+			summary.Goals = append(summary.Goals, result.GoalResult{Evaluator: e.Name, Statistic: "avg", Goal: *e.Goal, Actual: &x, Passed: e.Goal.Met(x)})
+		}
+	}
+	return summary
 }
 
 func (f *figurer) figures(summary *result.Summary) studio.Figures {

@@ -5,7 +5,6 @@ import (
 	"context"
 	"encoding/base64"
 	"fmt"
-	"io"
 	"net"
 	"net/http"
 	"strings"
@@ -18,7 +17,7 @@ import (
 	"github.com/evalspec/evalspec/engine/internal/studio"
 )
 
-var page = http.HandlerFunc(func(w http.ResponseWriter, _ *http.Request) { io.WriteString(w, "the page") })
+var page = http.HandlerFunc(func(w http.ResponseWriter, _ *http.Request) { fmt.Fprint(w, "the page") })
 
 func TestOnlyLoopbackIsOpenWithoutKeys(t *testing.T) {
 	for listen, want := range map[string]string{"": DefaultListen, "LOCALHOST:1": "127.0.0.1:1", "127.0.0.2:1": "127.0.0.2:1", "[::1]:1": "[::1]:1"} {
@@ -150,7 +149,7 @@ func TestShutdownFinishesRequestsAndEndsStreams(t *testing.T) {
 	stream := http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
 		stop()
 		<-r.Context().Done()
-		io.WriteString(w, "goodbye")
+		fmt.Fprint(w, "goodbye")
 	})
 	go func() {
 		ended <- Serve(running, Options{Store: t.TempDir(), Listen: "localhost:0", Page: stream}, func(url string) { urls <- url })

@@ -1,10 +1,10 @@
 package server
 
 import (
+	"bytes"
 	"cmp"
 	"math"
 
-	"github.com/go-json-experiment/json/jsontext"
 	"github.com/google/uuid"
 	"github.com/zeebo/xxh3"
 
@@ -77,17 +77,12 @@ func (c *call) findInput(runID, text string) (_ result.Input, found bool, _ erro
 
 func only(index int) store.Range { return store.Range{From: index, To: index + 1} }
 
-// encodedRecords is a studio.RecordList whose records are JSON already.
-type encodedRecords struct {
-	Records studio.Page[jsontext.Value] `json:"records"`
-}
-
-func (c *call) searchRecords(filter *studio.RecordFilter) (list encodedRecords, _ error) {
+func (c *call) searchRecords(filter *studio.RecordFilter) (encoded, error) {
 	run, sent, err := c.runAsSent()
 	if err != nil {
-		return list, err
+		return nil, err
 	}
-	list.Records, err = paged(c, c.limits[limits.PageSize], func(window catalog.Window) ([]jsontext.Value, int, error) {
+	page, err := paged(c, c.limits[limits.PageSize], func(window catalog.Window) ([][]byte, int, error) {
 		entries, count, err := c.catalog.SearchRecords(c.ctx, run, *filter, window)
 		if err != nil {
 			return nil, 0, err
@@ -95,10 +90,16 @@ func (c *call) searchRecords(filter *studio.RecordFilter) (list encodedRecords, 
 		records, err := c.presentRecords(run, sent, entries)
 		return records, count, err
 	})
-	return list, err
+	if err != nil {
+		return nil, err
+	}
+	// The records are put into an empty list, as an encoder would parse each of them again.
+	list, err := encodeAnswer(studio.RecordList{Records: studio.Page[studio.Record]{Count: page.Count, Next: page.Next, Previous: page.Previous}})
+	inside := bytes.IndexByte(list, '[') + 1
+	return encoded{list[:inside], bytes.Join(page.Results, []byte(",")), list[inside:]}, err
 }
 
-func (c *call) getRecord(*empty) (jsontext.Value, error) {
+func (c *call) getRecord(*empty) (encoded, error) {
 	run, sent, err := c.runAsSent()
 	if err != nil {
 		return nil, err
@@ -115,7 +116,7 @@ func (c *call) getRecord(*empty) (jsontext.Value, error) {
 	if len(records) == 0 {
 		return nil, cmp.Or(err, notFound("evaluation run record"))
 	}
-	return records[0], err
+	return records, err
 }
 
 // findRetryable pairs the inputs that are asked about with the failed records that have the same ones, in order.

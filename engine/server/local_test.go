@@ -42,9 +42,10 @@ func runLocally(t *testing.T, dir string) (*store.SQLite, *result.Run, []*result
 			{Value: int64(1), Dimensions: []string{"a"}}, {Item: 1, Value: int64(min(1, 2/(i+1))), Dimensions: []string{"b"}},
 			{Evaluator: 1, Value: []string{"warm", "cold"}[i%2], Rationale: fmt.Sprint("Étude ", i)},
 		}}
-		if i == 4 {
+		switch i {
+		case 4:
 			g.Scores[2] = result.Score{Evaluator: 1, Skipped: true}
-		} else if i == 5 {
+		case 5:
 			g = result.Generation{Error: "timed out"}
 		}
 		return &result.Record{Index: i, ID: fmt.Sprint("q", i), Input: object{"n": int64(i)}, Generations: []result.Generation{g}}

@@ -14,7 +14,7 @@ import (
 func (c *call) createOptimization(request *studio.OptimizationRequest) (*studio.Optimization, error) {
 	o := &studio.Optimization{Entity: catalog.NewEntity(), OptimizationSettings: request.OptimizationSettings, Status: result.Running}
 	o.Name = cmp.Or(o.Name, c.defaultName(o.ID))
-	err := cmp.Or(c.checkName("name", o.Name), c.checkChars("steer", o.Steer, limits.SteerChars),
+	err := cmp.Or(c.checkName(o.Name), c.checkChars("steer", o.Steer, limits.SteerChars),
 		required("algorithm", o.Algorithm), c.checkObject("objective_spec", o.ObjectiveSpec), c.catalog.File())
 	if err != nil {
 		return nil, err

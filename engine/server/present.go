@@ -5,7 +5,6 @@ import (
 	"fmt"
 	"runtime"
 
-	"github.com/go-json-experiment/json/jsontext"
 	"golang.org/x/sync/errgroup"
 
 	"github.com/evalspec/evalspec/engine/internal/store"
@@ -52,9 +51,9 @@ func presentScore(id string, s studio.ScoreRequest) studio.Score {
 
 // presentRecords spells entries as studio.Record, on all cores: with figures for each record and
 // each generation, a page can be megabytes.
-func (c *call) presentRecords(run *result.Run, sent *studio.Sent, entries []catalog.Entry) ([]jsontext.Value, error) {
+func (c *call) presentRecords(run *result.Run, sent *studio.Sent, entries []catalog.Entry) ([][]byte, error) {
 	ids, figurer, asSent := partsOf(run.ID), newFigurer(run, sent), sent.Outputs(run)
-	records := make([]jsontext.Value, len(entries))
+	records := make([][]byte, len(entries))
 	var group errgroup.Group
 	group.SetLimit(runtime.GOMAXPROCS(0))
 	for i, entry := range entries {

@@ -46,7 +46,7 @@ func documents[T any](c *call, kind store.Kind[T], parent string) (studio.Page[T
 }
 
 func (c *call) ensureProject(request *studio.ProjectRequest) (*studio.Project, error) {
-	if err := c.checkName("name", request.Name); err != nil {
+	if err := c.checkName(request.Name); err != nil {
 		return nil, err
 	}
 	return update(c, func(tx *store.Tx) (*studio.Project, error) {
@@ -84,7 +84,7 @@ func (c *call) listEvaluations(*empty) (list studio.EvaluationList, _ error) {
 }
 
 func (c *call) ensureEvaluation(request *studio.EvaluationRequest) (*studio.Evaluation, error) {
-	if err := cmp.Or(c.checkName("name", request.Name), c.checkObject("metadata", request.Metadata), c.catalog.File()); err != nil {
+	if err := cmp.Or(c.checkName(request.Name), c.checkObject("metadata", request.Metadata), c.catalog.File()); err != nil {
 		return nil, err
 	}
 	return update(c, func(tx *store.Tx) (*studio.Evaluation, error) {
@@ -130,7 +130,7 @@ func (c *call) patchEvaluation(patch *studio.EvaluationPatch) (*studio.Evaluatio
 			if other != nil {
 				err = evaluationTaken()
 			}
-			if err = cmp.Or(c.checkName("name", *patch.Name), err); err != nil {
+			if err = cmp.Or(c.checkName(*patch.Name), err); err != nil {
 				return nil, err
 			}
 			e.Name = *patch.Name

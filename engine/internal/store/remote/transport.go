@@ -35,7 +35,7 @@ func (r *refusal) Error() string { return r.message }
 func (r *refusal) Is(target error) bool {
 	for known, status := range Statuses() {
 		if status == r.status {
-			return known == target //nolint:errorlint // errors.Is does the unwrapping
+			return known == target
 		}
 	}
 	return false

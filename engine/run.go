@@ -21,13 +21,18 @@ func (e *Engine) Run(ctx context.Context, plans ...*Plan) ([]*Run, error) {
 	}
 	defer g.close()
 	for _, p := range plans {
-		stored := run.NewRun(p.compiled, g.id)
-		stored.DatasetID = p.datasetID
-		if err := g.add(ctx, p.compiled, stored, &run.Contents{Inputs: p.compiled.Data.Inputs(ctx)}); err != nil {
+		if err := g.add(ctx, p.compiled, p.NewRun(g.id), &run.Contents{Inputs: p.compiled.Data.Inputs(ctx)}); err != nil {
 			return nil, err
 		}
 	}
 	return g.execute(ctx)
+}
+
+// NewRun describes a new run of the plan, in a group of runs. It stores nothing.
+func (p *Plan) NewRun(group string) *result.Run {
+	stored := run.NewRun(p.compiled, group)
+	stored.DatasetID = p.datasetID
+	return stored
 }
 
 // Resume does what runs are missing, with their own stored spec, data and flags: the records that are

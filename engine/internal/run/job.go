@@ -42,6 +42,20 @@ func UploadConfig(ctx context.Context, p *plan.Plan, getenv func(string) string,
 	return &config, nil
 }
 
+// ResolveUpload sets j.Upload, if the plan wants one.
+func (j *Job) ResolveUpload(ctx context.Context, getenv func(string) string) (err error) {
+	if j.Plan.Upload.Wanted {
+		j.Upload, err = UploadConfig(ctx, j.Plan, getenv, j.Secrets)
+	}
+	return err
+}
+
+// Why an upload stops its run.
+var (
+	ErrUploadNotStarted = errors.New("the upload could not start, so nothing more was run")
+	ErrUploadRejected   = errors.New("the server refused the upload, so no more was spent")
+)
+
 // Execute does what the run is missing, on this machine, with the upload trailing it. How the run ended is in
 // j.Run. The error is the cause of ctx, or a failure of the store.
 func (j *Job) Execute(ctx context.Context, x *Executor) error {
@@ -57,7 +71,7 @@ func (j *Job) Execute(ctx context.Context, x *Executor) error {
 		// The remote run comes before the first task, so that a bad key costs nothing.
 		if sending, stopped = upload.Start(ctx, j.Store, j.Run, *j.Upload); stopped != nil {
 			j.NoteUpload(ctx, nil, stopped)
-			stopped = errors.New("the upload could not start, so nothing more was run")
+			stopped = ErrUploadNotStarted
 		} else {
 			defer sending.Stop()
 		}
@@ -90,21 +104,20 @@ func (j *Job) runRecords(ctx context.Context, x *Executor, sending *upload.Uploa
 	if sending == nil {
 		return x.Run(ctx, batch)
 	}
-	const reason = "the server refused the upload, so no more was spent"
 	batch.Halt = sending.Rejected()
 	watching, stopWatching := context.WithCancel(ctx)
 	defer stopWatching()
 	go func() {
 		select {
 		case <-sending.Rejected():
-			x.caller.Halt(&call.Stop{Reason: reason}) // also for the calls that wait for their turn
+			x.caller.Halt(&call.Stop{Reason: ErrUploadRejected.Error()}) // also for the calls that wait for their turn
 		case <-watching.Done():
 		}
 	}()
 	if err := x.Run(ctx, batch); !errors.Is(err, ErrHalted) {
 		return err
 	}
-	return errors.New(reason)
+	return ErrUploadRejected
 }
 
 // Begin marks the run as running, and forgets how an earlier attempt ended.

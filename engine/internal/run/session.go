@@ -5,6 +5,8 @@ import (
 	"errors"
 	"fmt"
 
+	"github.com/google/uuid"
+
 	"github.com/evalspec/evalspec/engine/internal/call"
 	"github.com/evalspec/evalspec/engine/internal/plan"
 	"github.com/evalspec/evalspec/engine/internal/store"
@@ -26,6 +28,12 @@ type Runner interface {
 	Close()
 }
 
+// Starter is a Runner whose job can be handed over ahead of Execute, and then goes on without this process.
+type Starter interface {
+	// Start queues the job behind that of another Runner of the same Backend, if after is not nil.
+	Start(ctx context.Context, after Runner) error
+}
+
 // Session is the runs of one command.
 type Session struct {
 	Store   store.Store
@@ -38,7 +46,19 @@ type Session struct {
 	OnRecord   func(*result.Run, *result.Record)
 	OnProgress func(run *result.Run, finished int)
 
-	callers map[string]*call.Caller
+	callers  map[string]*call.Caller
+	accounts map[string]string
+}
+
+// Account names the counters in the store under which a Backend keeps the budget and the rates of a plan's spec.
+func (s *Session) Account(p *plan.Plan) string {
+	if s.accounts == nil {
+		s.accounts = map[string]string{}
+	}
+	if s.accounts[p.Run.Spec] == "" {
+		s.accounts[p.Run.Spec] = uuid.NewString()
+	}
+	return s.accounts[p.Run.Spec]
 }
 
 // Caller returns the one that all runs of a plan's spec share, and with it their budget and rate limits.
@@ -47,7 +67,11 @@ func (s *Session) Caller(p *plan.Plan) *call.Caller {
 		s.callers = map[string]*call.Caller{}
 	}
 	if s.callers[p.Run.Spec] == nil {
-		s.callers[p.Run.Spec] = call.New(call.Options{Cache: s.Store, Refresh: p.Frozen.Flags.NoCache, Budget: call.NewBudget(p.Budget)})
+		budget := call.NewBudget(p.Budget)
+		if s.Backend != nil {
+			budget = call.Share{Board: s.Store, Account: s.Account(p), Parts: 1}.Budget(p.Budget)
+		}
+		s.callers[p.Run.Spec] = call.New(call.Options{Cache: s.Store, Refresh: p.Frozen.Flags.NoCache, Budget: budget})
 	}
 	return s.callers[p.Run.Spec]
 }
@@ -65,7 +89,7 @@ func (s *Session) Prepare(ctx context.Context, p *plan.Plan, run *result.Run, co
 	job := &Job{Store: s.Store, Plan: p, Run: run, Secrets: s.Caller(p).Secrets()}
 	backend := s.Backend
 	if backend == nil {
-		backend = local{}
+		backend = Local{}
 	}
 	runner, err := backend.Prepare(ctx, s, job)
 	if err != nil {
@@ -83,6 +107,15 @@ func (s *Session) Execute(ctx context.Context, runs ...*Prepared) error {
 		}
 		if err := Create(ctx, s.Store, r.Run, *r.Contents, r.Plan.Frozen); err != nil {
 			return fmt.Errorf("storing the records of %s: %w", r.Run.Spec, err)
+		}
+	}
+	var previous Runner
+	for _, r := range runs {
+		if starter, ok := r.Runner.(Starter); ok {
+			if err := starter.Start(ctx, previous); err != nil {
+				return err
+			}
+			previous = r.Runner
 		}
 	}
 	for _, r := range runs {

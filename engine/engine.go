@@ -41,8 +41,8 @@ type Options struct {
 	// Store is a folder, or the URL of an `evalspec serve`. The default is EVALSPEC_STORE, else DefaultStore.
 	Store string
 	Tasks map[string]Task
-	// Functions are added to the library that expressions can call. Function makes one from a Go func.
-	Functions []dsl.Function
+	// Functions are added to the library that expressions can call.
+	Functions []Function
 	// Backend runs the records somewhere other than in this process. Package temporal has one.
 	Backend Backend
 	// Getenv reads keys and `env`. The default is os.Getenv.

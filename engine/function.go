@@ -12,9 +12,12 @@ import (
 	"github.com/evalspec/evalspec/spec/value"
 )
 
-// Function declares a CEL function of one argument, for Options.Functions. The argument and the result are any Go
+// Function is a function that expressions can call. Func1 and Func2 make one.
+type Function = dsl.Function
+
+// Func1 declares a CEL function of one argument, for Options.Functions. The argument and the result are any Go
 // types with a JSON form; strings, booleans and numbers are checked when the spec is compiled.
-func Function[A, R any](name string, fn func(A) (R, error)) dsl.Function {
+func Func1[A, R any](name string, fn func(A) (R, error)) Function {
 	return declare[R](name, []*cel.Type{celType[A]()}, func(args []ref.Val) (result R, err error) {
 		a, err := argument[A](args[0])
 		if err != nil {
@@ -24,8 +27,8 @@ func Function[A, R any](name string, fn func(A) (R, error)) dsl.Function {
 	})
 }
 
-// Function2 is Function for two arguments. For more, pass a list or a map, or fill in a dsl.Function.
-func Function2[A, B, R any](name string, fn func(A, B) (R, error)) dsl.Function {
+// Func2 is Func1 for two arguments. For more, pass a list or a map, or fill in a Function.
+func Func2[A, B, R any](name string, fn func(A, B) (R, error)) Function {
 	return declare[R](name, []*cel.Type{celType[A](), celType[B]()}, func(args []ref.Val) (result R, err error) {
 		a, err := argument[A](args[0])
 		if err != nil {
@@ -39,7 +42,7 @@ func Function2[A, B, R any](name string, fn func(A, B) (R, error)) dsl.Function 
 	})
 }
 
-func declare[R any](name string, parameters []*cel.Type, call func([]ref.Val) (R, error)) dsl.Function {
+func declare[R any](name string, parameters []*cel.Type, call func([]ref.Val) (R, error)) Function {
 	binding := func(args ...ref.Val) ref.Val {
 		result, err := call(args)
 		if err != nil {
@@ -51,7 +54,7 @@ func declare[R any](name string, parameters []*cel.Type, call func([]ref.Val) (R
 		}
 		return types.DefaultTypeAdapter.NativeToValue(v)
 	}
-	return dsl.Function{
+	return Function{
 		Name: name, Group: "custom",
 		Overloads: []cel.FunctionOpt{cel.Overload(name+"_go", parameters, celType[R](), cel.FunctionBinding(binding))},
 	}

@@ -28,6 +28,7 @@ evaluators:
       node: item.name
     scorer: item.ms
     direction: minimize
+    min_value: 0
     display: {unit: ms, decimals: 0}
     statistics:
       - p95: {goal: {lte: 900}}

@@ -31,6 +31,11 @@ type Options struct {
 	Given *Given
 	// Combination keeps one combination of the matrix.
 	Combination map[string]string
+	// Skim leaves out the checks that need a second pass over the records, for an editor between keystrokes.
+	// Its plans cannot be run.
+	Skim bool
+	// OnCompile is told what is in scope for each expression and template. It may be nil.
+	OnCompile func(*spec.Node, *dsl.Env)
 }
 
 // Given is data that is already known: records, or only what a frozen plan remembers of them.
@@ -103,6 +108,7 @@ func (c *compiler) build(combination []choice) *Plan {
 	b.compileOptimize()
 	b.scanRecords() // bounds the fan-out
 	b.outline()
+	b.outlineOptimize()
 	b.checkLimits()
 	b.compileBudget() // needs the outline's models
 	b.freeze()

@@ -36,7 +36,7 @@ func (c *compiler) readData() {
 	if set == nil || found.HasErrors() {
 		return
 	}
-	if where != nil {
+	if where != nil && !c.Skim {
 		set = c.filter(set, where, d.Where.Node)
 	}
 	if d.Sample.IsSet() {

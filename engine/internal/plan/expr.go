@@ -114,6 +114,7 @@ func (c *compiler) exprIn(scope Scope, text spec.Text, want ...shape.Kind) *Expr
 	if !text.IsSet() {
 		return nil
 	}
+	c.announce(text.Node, scope.Env)
 	x, problems := scope.Compile(text.Value, want...)
 	c.found.Add(dsl.Diagnose(text.Node, problems)...)
 	return x
@@ -132,9 +133,16 @@ func (c *compiler) template(env *dsl.Env, node *spec.Node) *dsl.Template {
 	if node == nil {
 		return nil
 	}
+	c.announce(node, env)
 	t, problems := env.Template(node.Text)
 	c.found.Add(dsl.Diagnose(node, problems)...)
 	return t
+}
+
+func (c *compiler) announce(node *spec.Node, env *dsl.Env) {
+	if c.OnCompile != nil {
+		c.OnCompile(node, env)
+	}
 }
 
 func shapeOf(x *Expr) *shape.Shape {

@@ -95,8 +95,8 @@ func (b *builder) compileJudge(s *spec.Judge, scope Scope) *Judge {
 		j.with[entry.Name.Value] = b.template(scope.Env, entry.Value.Node)
 	}
 	if j.prompt != nil && !slices.ContainsFunc(j.prompt.Reads(), b.variesByGeneration) {
-		b.found.Add(s.Prompt.Node.Span().Errorf("blind-judge", "this prompt does not show the judge the output").
-			Hintf("put ${{ output }} in it"))
+		// A verdict on an output that the judge never saw would be no verdict at all.
+		j.prompt, _ = scope.Template(s.Prompt.Value + "\n\nThe answer to judge:\n${{ output }}")
 	}
 	if s.Rubric.IsSet() {
 		b.compileRubric(j, s, scope)
@@ -122,7 +122,7 @@ func (b *builder) compileRubric(j *Judge, s *spec.Judge, scope Scope) {
 			known = append(known, r.Name)
 		}
 		b.found.Add(s.Rubric.Node.Span().Errorf("unknown-rubric", "there is no rubric `%s`", s.Rubric.Value).
-			Hintf("%s; a question of your own goes under `prompt`", suggestOrList(s.Rubric.Value, known)))
+			Hintf("%s\na question of your own goes under `prompt`", suggestOrList(s.Rubric.Value, known)))
 		return
 	}
 	j.Rubric = &found

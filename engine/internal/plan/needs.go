@@ -8,6 +8,7 @@ import (
 
 	"github.com/evalspec/evalspec/engine/internal/dataset"
 	"github.com/evalspec/evalspec/engine/internal/limits"
+	"github.com/evalspec/evalspec/engine/internal/stats"
 	"github.com/evalspec/evalspec/engine/internal/studio"
 	"github.com/evalspec/evalspec/spec"
 	"github.com/evalspec/evalspec/spec/value"
@@ -26,7 +27,7 @@ func (b *builder) fanOutNeeds() []need {
 		{limits.RecordsPerRun, records, "records", dataAt, "select fewer with `where`, `sample` or `limit`, or split the dataset"},
 		{limits.NumGenerations, generations, "generations of each record", generationsAt, "lower `num_generations`"},
 		{
-			limits.GenerationsPerRun, records * generations, fmt.Sprintf("%s records × %s generations", count(records), count(generations)), generationsAt,
+			limits.GenerationsPerRun, records * generations, stats.Count(records, "record") + " × " + stats.Count(generations, "generation"), generationsAt,
 			fmt.Sprintf("lower `num_generations` to %s, or the records to %s", count(max(1, most/max(1, records))), count(most/generations)),
 		},
 		b.evaluatorsNeed(evaluatorsAt),
@@ -38,7 +39,7 @@ func (b *builder) fanOutNeeds() []need {
 		terms[scores]++
 		n := need{limits.NumScores, scores, fmt.Sprintf("scores of `%s`", e.Name), b.spec.Evaluators[i].Name.Node.Span(), "lower `num_scores`"}
 		if e.ForEach != nil {
-			n.what = fmt.Sprintf("scores of `%s`: %s items × %s repeats", e.Name, count(e.MaxItems), count(e.Repeats))
+			n.what = fmt.Sprintf("scores of `%s`: %s × %s", e.Name, stats.Count(e.MaxItems, "item"), stats.Count(e.Repeats, "repeat"))
 			n.fix = "lower `max_items` or `num_scores`, or split the list over two evaluators with filter()"
 		}
 		needs = append(needs, n)
@@ -68,11 +69,11 @@ func (b *builder) evaluatorsNeed(at spec.Span) need {
 	derived := len(studio.DerivedScores(run))
 	n := need{
 		limit: limits.EvaluatorsPerRun, used: len(run.Evaluators) + len(run.RunEvaluators) + derived, at: at,
-		what: fmt.Sprintf("%s evaluators + %s run evaluators", count(len(run.Evaluators)), count(len(run.RunEvaluators))),
+		what: stats.Count(len(run.Evaluators), "evaluator") + " + " + stats.Count(len(run.RunEvaluators), "run evaluator"),
 		fix:  "merge those that measure the same thing with `for_each` and `dimensions`, or move some to a second spec",
 	}
 	if derived > 0 {
-		n.what += fmt.Sprintf(" + %s statistics sent as run scores", count(derived))
+		n.what += " + " + stats.Count(derived, "statistic") + " that the API lacks"
 	}
 	if n.used > b.limits[n.limit] {
 		if families := b.perNodeFamilies(); len(families) > 0 {

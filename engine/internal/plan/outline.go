@@ -97,6 +97,10 @@ func (b *builder) compileBudget() {
 	if s == nil {
 		return
 	}
+	if len(b.plan.Outline.Models) == 0 && b.spec.Optimize == nil && !b.found.HasErrors() {
+		b.found.Add(s.Node.KeySpan().Warnf("unused-key", "a budget counts calls to models, and this spec makes none").
+			Hintf("remove it; `dataset.limit` bounds the calls to an endpoint or a command"))
+	}
 	b.plan.Budget = call.Caps{Cost: pointer(s.Cost)}
 	if s.Calls.IsSet() {
 		b.plan.Budget.Calls = new(int64(s.Calls.Value))

@@ -121,7 +121,11 @@ func (b *builder) describeSystem() {
 
 func (b *builder) refuseUnknownFlags(declared map[string]spec.Param) {
 	known := slices.Sorted(maps.Keys(declared))
-	for name := range b.Flags.Set {
+	given := slices.Collect(maps.Keys(b.Flags.Set))
+	if b.data.Generations == 0 { // a rescored run brings the params of its source, which this spec need not have
+		given = slices.AppendSeq(given, maps.Keys(b.Flags.Params))
+	}
+	for _, name := range given {
 		if _, ok := declared[name]; !ok {
 			hint := spec.Suggest(name, known)
 			if hint == "" {

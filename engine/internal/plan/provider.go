@@ -84,7 +84,7 @@ func (b *builder) model(reference spec.Text) Model {
 			Hintf("write provider/model, where the provider is %s", orList(known)))
 	case b.plan.Providers[provider] == nil:
 		b.found.Add(at.Errorf("unknown-provider", "there is no provider `%s`", provider).
-			Hintf("%s; others are declared under `providers`", suggestOrList(provider, known)))
+			Hintf("%s\nothers are declared under `providers`", suggestOrList(provider, known)))
 	default:
 		return Model{provider, name}
 	}

@@ -18,7 +18,7 @@ type scan struct {
 
 // scanRecords makes the one extra pass over the data, if any check has asked for it.
 func (b *builder) scanRecords() {
-	if len(b.scans) == 0 || b.data.Data == nil {
+	if len(b.scans) == 0 || b.data.Data == nil || b.Skim {
 		return
 	}
 	b.visit(b.data.Data, func(index int, record any) {

@@ -15,13 +15,16 @@ import (
 // testTolerance lets a test want 0.666667 of a scorer that gives 2 / 3.
 const testTolerance = 1e-6
 
-// Test runs the evaluators' tests, with no task and no model.
+// Test runs the evaluators' tests, with no task and no model. The plan is of no other use afterwards.
 func Test(ctx context.Context, p *plan.Plan, machine Machine) ([]result.Test, error) {
 	x := newExecutor(p, machine, call.New(call.Options{}))
 	defer x.Close()
 	for i, e := range p.Evaluators {
 		if e.Command != nil {
 			x.callers[i] = x.commandScorer(e)
+		}
+		if _, measured := p.Frozen.Bounds[e.Name]; measured {
+			e.MaxItems = math.MaxInt // a test brings its own record
 		}
 	}
 	var tests []result.Test

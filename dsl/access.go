@@ -69,7 +69,10 @@ func (c *compiler) has(e ast.Expr, _ *node, args []ast.Expr, in scope) *node {
 	if len(args) == 1 {
 		accessors := []string{operators.Index, operators.OptIndex, operators.OptSelect}
 		if args[0].Kind() == ast.SelectKind || slices.Contains(accessors, args[0].AsCall().FunctionName()) {
-			return c.access(args[0], in, tested)
+			before := len(c.outer)
+			n := c.access(args[0], in, tested)
+			c.outer = c.outer[:before] // a test reads no value
+			return n
 		}
 	}
 	return c.fail(c.spanOf(e), codeType, "write `has(x.field)` or `has(x[\"a field\"])`", "`has` takes one field")

@@ -2,6 +2,7 @@ package dsl
 
 import (
 	"cmp"
+	"context"
 	"fmt"
 	"slices"
 	"strconv"
@@ -42,8 +43,30 @@ func (c *compiler) call(e ast.Expr, in scope) *node {
 	if key.name == "hasValue" {
 		n.ifTrue = target.ifTrue
 	}
+	c.checkConstants(key.name, signatures, args)
 	n.eval = c.invoke(e, key.name, c.withPattern(key.name, signatures, args), args)
 	return n
+}
+
+// checkConstants reports the literal arguments that would fail the call for every record.
+func (c *compiler) checkConstants(name string, signatures []*signature, args []*node) {
+	for i, arg := range args {
+		if !arg.constant || signatures[0].check == nil {
+			continue
+		}
+		f := &frame{ctx: context.Background()}
+		v, fitting, _ := f.conform(signatures[0].params[i], arg.value, true)
+		if !fitting {
+			v = arg.value
+		}
+		v, _, err := f.plain(v)
+		if err != nil {
+			continue // it is no JSON, which the call reports
+		}
+		if err := signatures[0].check(i, v); err != nil {
+			c.fail(c.spanOf(arg.expr), codeArgument, "`evalspec functions "+name+"` says what it takes", "in `%s`, %v", name, err)
+		}
+	}
 }
 
 // isQualified tells `math.ceil`, and a near miss of it, from a method of a variable.

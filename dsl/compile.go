@@ -37,7 +37,7 @@ type node struct {
 	// parts explain the node's value. Those of an operator that combines conditions are opened in turn.
 	parts    []*node
 	combines bool
-	label    string // shown instead of the source
+	label    string // of a list of a loop's items, shown instead of the source unless the list is empty
 	// guarded is set on an operand that may use the fields which another tests for.
 	guarded bool
 }
@@ -49,6 +49,8 @@ type compiler struct {
 	problems []Problem
 	reads    []Read
 	locals   int
+	// outer has the longest chains of fields from the Env's variables, which explain a loop that reads them.
+	outer []*node
 }
 
 // scope is what holds at one place in an expression.
@@ -85,6 +87,7 @@ func (s scope) find(name string) *local {
 
 func (c *compiler) compile(e ast.Expr, in scope) *node {
 	var n *node
+	before := len(c.outer)
 	switch e.Kind() {
 	case ast.LiteralKind:
 		n = literal(e)
@@ -102,6 +105,9 @@ func (c *compiler) compile(e ast.Expr, in scope) *node {
 		n = c.fail(c.nameSpan(e), codeSyntax, `write an object as {"key": value}`, "a name cannot stand before `{`")
 	}
 	n.expr = e
+	if n.path != "" && !isLocalPath(n.path) {
+		c.outer = append(c.outer[:before], n)
+	}
 	return n
 }
 

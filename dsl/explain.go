@@ -20,7 +20,7 @@ const (
 type Part struct{ Source, Value string }
 
 // Explain works out the parts that show why the expression has its value: the operands of its
-// comparisons and logic, and the arguments of its calls.
+// comparisons and logic, the arguments of its calls, and what its loops read.
 func (e *Expr) Explain(ctx context.Context, vars Vars) []Part {
 	ctx, cancel := context.WithTimeoutCause(ctx, timeLimit, errTooSlow) // for all parts together
 	defer cancel()
@@ -35,12 +35,14 @@ func (e *Expr) Explain(ctx context.Context, vars Vars) []Part {
 			if err != nil && part.guarded {
 				continue // the guard is shown, and says why
 			}
-			text := part.label
-			if text == "" {
-				text = e.source.textOf(part.expr)
+			shown := Part{part.label, showResult(v, err)}
+			if part.label == "" {
+				shown.Source = e.source.textOf(part.expr)
+			} else if shown.Value == "[]" {
+				continue
 			}
-			if !part.combines && !slices.ContainsFunc(parts, func(p Part) bool { return p.Source == text }) {
-				parts = append(parts, Part{text, showResult(v, err)})
+			if !part.combines && !slices.Contains(parts, shown) {
+				parts = append(parts, shown)
 			}
 			if part.combines || n.combines && part.shape.Kind == shape.Bool && part.path == "" {
 				open(part)

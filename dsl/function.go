@@ -14,6 +14,9 @@ type Function struct {
 	Examples []Example
 	// Overloads type and implement it. A parameter that may get an object or either kind of number is dyn.
 	Overloads []cel.FunctionOpt
+	// CheckConstant, if set, gets each argument that is a literal, as users' JSON, when a call is compiled.
+	// Its error makes the expression invalid.
+	CheckConstant func(index int, argument any) error
 }
 
 // Example is an expression and its value as JSON. The tests run every one.

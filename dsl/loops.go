@@ -4,7 +4,6 @@ import (
 	"cmp"
 	"maps"
 	"slices"
-	"strconv"
 	"strings"
 
 	"github.com/google/cel-go/common/ast"
@@ -37,19 +36,11 @@ func looping(form loopForm, build func(*loop) *node) macro {
 		if variables < form.minVariables || variables > form.maxVariables {
 			return c.misused(e, form.usage)
 		}
-		key, item := dynShape, dynShape
-		switch family(target.shape.Kind) {
-		case shape.Dyn:
-		case shape.List:
-			key, item = intShape, elemOf(target.shape)
-		case shape.Map:
-			if key, item = stringShape, stringShape; variables == 2 {
-				item = elemOf(target.shape)
-			}
-		default:
+		key, item, loops := loopShapes(target.shape, variables)
+		if !loops {
 			c.wrongShape(target, "a list or an object", c.conversionHint(target, shape.Of(shape.List)))
 		}
-		l := &loop{compiler: c, target: target}
+		l, before := &loop{compiler: c, target: target}, len(c.outer)
 		if variables == 2 {
 			in = c.declare(args[0], key, in)
 			l.key = in.local
@@ -62,9 +53,28 @@ func looping(form loopForm, build func(*loop) *node) macro {
 		}
 		l.body = c.compile(args[len(args)-1], in)
 		n := build(l)
-		n.parts = slices.Insert(n.parts, 0, target)
+		parts := []*node{target}
+		for _, read := range c.outer[before:min(len(c.outer), before+maxParts)] {
+			part := *read
+			part.guarded = true // the body may have tested for it
+			parts = append(parts, &part)
+		}
+		n.parts = append(parts, n.parts...)
 		return n
 	}
+}
+
+// loopShapes types the variables of a loop over target, and reports whether there can be such a loop.
+func loopShapes(target *shape.Shape, variables int) (key, item *shape.Shape, loops bool) {
+	switch kind := family(target.Kind); {
+	case kind == shape.List:
+		return intShape, elemOf(target), true
+	case kind == shape.Map && variables == 2:
+		return stringShape, elemOf(target), true
+	case kind == shape.Map:
+		return stringShape, stringShape, true
+	}
+	return dynShape, dynShape, target.Kind == shape.Dyn
 }
 
 // each sets the variables and calls visit for each item that passes the filter, until visit is done.
@@ -148,10 +158,18 @@ func quantifier(decisive bool) func(*loop) *node {
 			}
 			return !decisive, cmp.Or(err, failure)
 		}}
-		label := l.item.name + " where " + strconv.FormatBool(decisive)
-		n.parts = []*node{{shape: dynShape, label: label, eval: l.selection(decisive)}}
+		n.parts = []*node{l.deciding(decisive)}
 		return n
 	}
+}
+
+// deciding is the selection, as a part of an explanation.
+func (l *loop) deciding(wanted bool) *node {
+	label := "items that fail"
+	if wanted {
+		label = "items that match"
+	}
+	return &node{shape: dynShape, label: label, eval: l.selection(wanted)}
 }
 
 // selection lists the items for which the body has this value.
@@ -172,7 +190,7 @@ func (l *loop) selection(wanted bool) evalFunc {
 
 func exactlyOne(l *loop) *node {
 	l.expect(l.body, shape.Bool)
-	selection := &node{shape: dynShape, label: l.item.name + " where true", eval: l.selection(true)}
+	selection := l.deciding(true)
 	return &node{shape: boolShape, parts: []*node{selection}, eval: func(f *frame) (any, error) {
 		selected, err := selection.eval(f)
 		return len(selected.([]any)) == 1, err

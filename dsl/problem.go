@@ -21,6 +21,7 @@ const (
 	codeUnknownField    = "unknown-field"
 	codeOptionalField   = "optional-field"
 	codeType            = "type-mismatch"
+	codeArgument        = "invalid-argument"
 	codeRegex           = "invalid-regex"
 	codeTemplate        = "invalid-template"
 )

@@ -27,6 +27,7 @@ type signature struct {
 	params []*shape.Shape
 	result *shape.Shape
 	run    builtin
+	check  func(index int, argument any) error // of constants; may be nil
 }
 
 type functionTable map[callee][]*signature
@@ -40,7 +41,7 @@ func newFunctionTable(added []Function) (functionTable, error) {
 	table, replaced := functionTable{}, builtins()
 	for name, declaration := range libraries.Functions() {
 		if !declaration.IsDeclarationDisabled() && isFunctionName(name) {
-			if err := table.add(declaration, replaced[name]); err != nil {
+			if err := table.add(declaration, signature{run: replaced[name]}); err != nil {
 				return nil, err
 			}
 		}
@@ -48,7 +49,7 @@ func newFunctionTable(added []Function) (functionTable, error) {
 	for _, function := range added {
 		declaration, err := decls.NewFunction(function.Name, function.Overloads...)
 		if err == nil {
-			err = table.add(declaration, nil)
+			err = table.add(declaration, signature{check: function.CheckConstant})
 		}
 		if err != nil {
 			return nil, err
@@ -62,7 +63,8 @@ func isFunctionName(name string) bool {
 	return !slices.ContainsFunc([]rune(name), func(r rune) bool { return r != '.' && !isWordRune(r) })
 }
 
-func (t functionTable) add(declaration *decls.FunctionDecl, replacement builtin) error {
+// add declares each overload, with the check of shared and with its code if it has any.
+func (t functionTable) add(declaration *decls.FunctionDecl, shared signature) error {
 	bindings, err := declaration.Bindings()
 	if err != nil {
 		return err
@@ -72,7 +74,7 @@ func (t functionTable) add(declaration *decls.FunctionDecl, replacement builtin)
 		if macros()[key] != nil {
 			continue
 		}
-		s := &signature{result: shapeOfType(overload.ResultType()), run: replacement}
+		s := &signature{result: shapeOfType(overload.ResultType()), run: shared.run, check: shared.check}
 		for _, param := range overload.ArgTypes() {
 			s.params = append(s.params, shapeOfType(param))
 		}

@@ -1,6 +1,7 @@
 package scorers
 
 import (
+	"errors"
 	"fmt"
 	"slices"
 	"strings"
@@ -25,15 +26,44 @@ type result[T any] struct {
 
 // body is a Go function with its CEL types. bind gets the parameters' names, for its errors.
 type body struct {
-	parameters [][]*cel.Type
+	parameters []declaredParameter
 	result     *cel.Type
 	bind       func(names) cel.FunctionOpt
 }
 
+// declaredParameter is what the compiler needs of a parameter.
+type declaredParameter struct {
+	types []*cel.Type
+	check func(any) error
+}
+
+func (p parameter[T]) declared() declaredParameter {
+	return declaredParameter{p.types, func(v any) error {
+		_, err := p.read(v)
+		return err
+	}}
+}
+
 type names []string
 
-func (n names) badArgument(index int, err error) ref.Val {
-	return types.WrapErr(fmt.Errorf("`%s` %w", strings.TrimSuffix(n[index], "?"), err))
+func (n names) explain(index int, err error) error {
+	return fmt.Errorf("`%s` %w", strings.TrimSuffix(n[index], "?"), err)
+}
+
+func (n names) badArgument(index int, err error) ref.Val { return types.WrapErr(n.explain(index, err)) }
+
+// checkConstant reads a literal as a call would, so that its mistake is found before any record is run.
+func (b body) checkConstant(parameters names) func(int, any) error {
+	return func(index int, argument any) error {
+		err := b.parameters[index].check(argument)
+		if errors.Is(err, errEmptyList) {
+			err = errors.New("is an empty list") // the advice to skip records is for data
+		}
+		if err != nil {
+			return parameters.explain(index, err)
+		}
+		return nil
+	}
 }
 
 func (r result[T]) of(v T, err error) ref.Val {
@@ -47,13 +77,13 @@ func (r result[T]) of(v T, err error) ref.Val {
 func (b body) overloads(name string, parameters []string) []cel.FunctionOpt {
 	var all [][]*cel.Type
 	signatures := [][]*cel.Type{nil}
-	for i, choices := range b.parameters {
+	for i, parameter := range b.parameters {
 		if strings.HasSuffix(parameters[i], "?") {
 			all = signatures
 		}
 		var longer [][]*cel.Type
 		for _, signature := range signatures {
-			for _, choice := range choices {
+			for _, choice := range parameter.types {
 				longer = append(longer, append(slices.Clip(signature), choice))
 			}
 		}
@@ -72,7 +102,7 @@ func total[A, R any](f func(A) R) func(A) (R, error) {
 }
 
 func unary[A, R any](pa parameter[A], r result[R], f func(A) (R, error)) body {
-	return body{[][]*cel.Type{pa.types}, r.celType, func(n names) cel.FunctionOpt {
+	return body{[]declaredParameter{pa.declared()}, r.celType, func(n names) cel.FunctionOpt {
 		return cel.SingletonUnaryBinding(func(first ref.Val) ref.Val {
 			a, err := pa.read(plain(first))
 			if err != nil {
@@ -84,7 +114,7 @@ func unary[A, R any](pa parameter[A], r result[R], f func(A) (R, error)) body {
 }
 
 func binary[A, B, R any](pa parameter[A], pb parameter[B], r result[R], f func(A, B) (R, error)) body {
-	return body{[][]*cel.Type{pa.types, pb.types}, r.celType, func(n names) cel.FunctionOpt {
+	return body{[]declaredParameter{pa.declared(), pb.declared()}, r.celType, func(n names) cel.FunctionOpt {
 		return cel.SingletonBinaryBinding(func(first, second ref.Val) ref.Val {
 			a, err := pa.read(plain(first))
 			if err != nil {
@@ -101,7 +131,7 @@ func binary[A, B, R any](pa parameter[A], pb parameter[B], r result[R], f func(A
 
 // ternary passes the given default when the third argument is optional and left out.
 func ternary[A, B, C, R any](pa parameter[A], pb parameter[B], pc parameter[C], omitted C, r result[R], f func(A, B, C) (R, error)) body {
-	return body{[][]*cel.Type{pa.types, pb.types, pc.types}, r.celType, func(n names) cel.FunctionOpt {
+	return body{[]declaredParameter{pa.declared(), pb.declared(), pc.declared()}, r.celType, func(n names) cel.FunctionOpt {
 		return cel.SingletonFunctionBinding(func(args ...ref.Val) ref.Val {
 			a, err := pa.read(plain(args[0]))
 			if err != nil {

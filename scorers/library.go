@@ -51,6 +51,8 @@ func (f function) declare(group string) dsl.Function {
 		Doc:       f.doc,
 		Empty:     f.empty,
 		Overloads: f.body.overloads(name, strings.Split(parameters, ", ")),
+
+		CheckConstant: f.body.checkConstant(strings.Split(parameters, ", ")),
 	}
 	for _, e := range f.examples {
 		declared.Examples = append(declared.Examples, dsl.Example{Expression: e[0], Want: e[1]})

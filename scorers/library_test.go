@@ -59,11 +59,38 @@ func assertValues(t *testing.T, wants map[string]string) {
 	}
 }
 
+// assertErrors takes literals for a record's values, so it leaves out their check at compile time.
 func assertErrors(t *testing.T, wants map[string]string) {
 	t.Helper()
+	functions := scorers.Library()
+	for i := range functions {
+		functions[i].CheckConstant = nil
+	}
+	env, err := dsl.NewEnv(functions)
+	require.NoError(t, err)
 	for source, want := range wants {
-		_, err := compile(t, source).Eval(context.Background(), dsl.Values{"a": nil, "b": nil})
+		expr, problems := env.With("a", nil).With("b", nil).Compile(source)
+		require.Empty(t, problems, source)
+		_, err := expr.Eval(context.Background(), dsl.Values{"a": nil, "b": nil})
 		assert.ErrorContains(t, err, want, source)
+	}
+}
+
+func TestALiteralThatFailsEveryCallDoesNotCompile(t *testing.T) {
+	env, err := library()
+	require.NoError(t, err)
+	for source, want := range map[string]struct{ literal, message string }{
+		`toolsMatch(a, a, "inorder")`:          {`"inorder"`, "in_order"},
+		`matchesSchema(a, {"type": "strnig"})`: {`{"type": "strnig"}`, "`schema` cannot be used"},
+		`matchesSchema(a, "{")`:                {`"{"`, "`schema` cannot be used"},
+		`containsAny(a, [])`:                   {`[]`, "in `containsAny`, `parts` is an empty list"},
+		`containsAll(a, ["x", ""])`:            {`["x", ""]`, "is an empty string"},
+		`recallAt(a, a, 0)`:                    {`0`, "`k` must be a whole number"},
+	} {
+		_, problems := env.With("a", nil).Compile(source)
+		require.Len(t, problems, 1, source)
+		assert.Equal(t, want.literal, source[problems[0].Start:problems[0].End])
+		assert.Contains(t, problems[0].Message, want.message)
 	}
 }
 

@@ -113,7 +113,7 @@ func (f *Field[T]) decode(d decoder, n *Node) {
 	case *string:
 		*target = n.Text
 	case *bool:
-		*target = n.Text == "true"
+		*target = n.Value() == true
 	case *float64:
 		*target, _ = value.Number(n.Value())
 	case *int:

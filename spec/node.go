@@ -88,7 +88,8 @@ func (n *Node) Path() string {
 }
 
 // Value returns the node as users' JSON. A plain scalar is typed as JSON would type it, so 010, no,
-// 2024-01-01 and 0x1F stay strings, as does a number too large for 64 bits. Nothing at all and ~ are null.
+// 2024-01-01 and 0x1F stay strings, as does a number too large for 64 bits. Nothing at all and ~ are null,
+// and True and TRUE are booleans, as in YAML 1.2. Null and NULL stay strings, as null could not keep their text.
 func (n *Node) Value() any {
 	switch {
 	case n == nil:
@@ -115,8 +116,10 @@ func plainValue(text string) any {
 	switch text {
 	case "", "~", "null":
 		return nil
-	case "true", "false":
-		return text == "true"
+	case "true", "True", "TRUE":
+		return true
+	case "false", "False", "FALSE":
+		return false
 	}
 	if strings.Trim(text, "+-.eE0123456789") == "" && jsontext.Value(text).IsValid() {
 		if number, err := value.ParseNumber(text); err == nil {

@@ -14,10 +14,10 @@ import (
 
 func TestScalarsKeepWhatWasTyped(t *testing.T) {
 	for text, want := range map[string]any{
-		"2024-01-01": "2024-01-01", "010": "010", "no": "no", "True": "True", "0x1F": "0x1F", "1_000": "1_000", "12:30": "12:30",
+		"2024-01-01": "2024-01-01", "010": "010", "no": "no", "Null": "Null", "tRUE": "tRUE", "0x1F": "0x1F", "1_000": "1_000", "12:30": "12:30",
 		".5": ".5", "+1": "+1", ".inf": ".inf", "1e999": "1e999", "123456789012345678901234": "123456789012345678901234",
 		"'1'": "1", `"true"`: "true", "!!str 1": "1", "|-\n  1": "1",
-		"1.10": 1.1, "1e3": 1000.0, "-7": int64(-7), "true": true, "null": nil, "~": nil, "": nil,
+		"1.10": 1.1, "1e3": 1000.0, "-7": int64(-7), "true": true, "True": true, "FALSE": false, "null": nil, "~": nil, "": nil,
 		"9007199254740993": int64(9007199254740993), "18446744073709551615": uint64(math.MaxUint64),
 	} {
 		assert.Equal(t, want, mustParse(t, "a: "+text).Get("a").Value(), text)

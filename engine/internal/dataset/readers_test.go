@@ -219,15 +219,15 @@ func TestASchemaTypesCells(t *testing.T) {
 
 func TestInlineRecordsKeepWhatWasTyped(t *testing.T) {
 	for keys, want := range map[string]string{
-		"records: [{a: 2024-01-01, b: 010, c: no, d: 9007199254740993, e: 1.5}]":                          `{"a":"2024-01-01","b":"010","c":"no","d":9007199254740993,"e":1.5}`,
-		"records: [{a: 1.10, b: true, c: {d: 7}, e: ~}, {a: x, b: x, c: {d: x}, e: x}]":                   `{"a":"1.10","b":"true","c":{"d":"7"},"e":null}`,
-		"records: [{a: True, b: True, c: FALSE}, {a: false}]\nschema: {properties: {c: {type: boolean}}}": `{"a":true,"b":"True","c":false}`,
-		"records: [{a: [1, x], b: 1}, {b: x}, {b: [1]}]":                                                  `{"a":[1,"x"],"b":1}`,
-		"records: [{a: 1.10}]\nschema: {properties: {a: {type: string}}}":                                 `{"a":"1.10"}`,
-		"records: [{a: [1.10]}]\nschema: {properties: {a: {items: {type: string}}}}":                      `{"a":["1.10"]}`,
-		"records: [{a: 1.10}]\nschema: {properties: {a: {type: number}}}":                                 `{"a":1.1}`,
-		"records: [{a: 1}, {a: x}]\nschema: {properties: {a: {type: [integer, string]}}}":                 `{"a":1}`,
-		"records: [{a: '{# {{ 7*7 }} ${{ env.HOME }}'}]\nschema: {required: [a], type: object}":           `{"a":"{# {{ 7*7 }} ${{ env.HOME }}"}`,
+		"records: [{a: 2024-01-01, b: 010, c: no, d: 9007199254740993, e: 1.5}]":                              `{"a":"2024-01-01","b":"010","c":"no","d":9007199254740993,"e":1.5}`,
+		"records: [{a: 1.10, b: true, c: {d: 7}, e: ~}, {a: x, b: x, c: {d: x}, e: x}]":                       `{"a":"1.10","b":"true","c":{"d":"7"},"e":null}`,
+		"records: [{a: True, b: True, c: FALSE, d: NULL}, {b: x}]\nschema: {properties: {c: {type: string}}}": `{"a":true,"b":"True","c":"FALSE","d":"NULL"}`,
+		"records: [{a: [1, x], b: 1}, {b: x}, {b: [1]}]":                                                      `{"a":[1,"x"],"b":1}`,
+		"records: [{a: 1.10}]\nschema: {properties: {a: {type: string}}}":                                     `{"a":"1.10"}`,
+		"records: [{a: [1.10]}]\nschema: {properties: {a: {items: {type: string}}}}":                          `{"a":["1.10"]}`,
+		"records: [{a: 1.10}]\nschema: {properties: {a: {type: number}}}":                                     `{"a":1.1}`,
+		"records: [{a: 1}, {a: x}]\nschema: {properties: {a: {type: [integer, string]}}}":                     `{"a":1}`,
+		"records: [{a: '{# {{ 7*7 }} ${{ env.HOME }}'}]\nschema: {required: [a], type: object}":               `{"a":"{# {{ 7*7 }} ${{ env.HOME }}"}`,
 	} {
 		set, found := open(t, keys)
 		require.Empty(t, found, keys)

@@ -3,7 +3,6 @@ package dataset
 import (
 	"io"
 	"regexp"
-	"strings"
 	"sync"
 
 	"github.com/evalspec/evalspec/spec"
@@ -76,18 +75,14 @@ func readNodes(list *spec.Node, declared *shape.Shape, yield func(row) bool) {
 
 // usage is what one field holds across all records. It does not reach into lists, whose items may differ on purpose.
 type usage struct {
-	text, boolean, nested bool
-	fields                map[string]*usage
+	text, nested bool
+	fields       map[string]*usage
 }
 
 func (u *usage) note(node *spec.Node) {
 	if node.Kind == spec.Scalar {
-		switch node.Value().(type) {
-		case bool:
-			u.boolean = true
-		case string:
-			u.text = u.text || !spellsBoolean(node)
-		}
+		_, isText := node.Value().(string)
+		u.text = u.text || isText
 		return
 	}
 	if !u.nested {
@@ -109,13 +104,6 @@ func (u *usage) of(field string) *usage {
 }
 
 func (u *usage) isText() bool { return u != nil && u.text && !u.nested }
-
-func (u *usage) isBoolean() bool { return u != nil && u.boolean && !u.text }
-
-// spellsBoolean reports whether a node is true or false in any letter case, without quotes.
-func spellsBoolean(node *spec.Node) bool {
-	return node.IsPlain() && (strings.EqualFold(node.Text, "true") || strings.EqualFold(node.Text, "false"))
-}
 
 // nodeWriter turns records into JSON. In a field of text, a number or boolean keeps what was typed.
 type nodeWriter struct {
@@ -150,9 +138,6 @@ func (w *nodeWriter) write(node *spec.Node, field string, declared *shape.Shape,
 }
 
 func (w *nodeWriter) scalar(node *spec.Node, field string, declared *shape.Shape, uses *usage) any {
-	if spellsBoolean(node) && (declared == nil && uses.isBoolean() || declared != nil && declared.Kind == shape.Bool) {
-		return strings.EqualFold(node.Text, "true")
-	}
 	typed := node.Value()
 	if typed == nil || declared != nil && declared.Kind != shape.String {
 		return typed

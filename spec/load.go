@@ -15,6 +15,9 @@ const maxIncludes = 100
 // includable lists the keys of an included file.
 var includable = []string{"include", "evaluators", "run_evaluators", "let", "providers"}
 
+// IsIncludable reports whether an included file may have this key.
+func IsIncludable(key string) bool { return key == "evalspec" || slices.Contains(includable, key) }
+
 // Load reads the spec at path with the files that it includes, and reports every mistake that needs no data to find.
 // The Spec is nil only if nothing could be parsed; otherwise it holds all that was valid.
 func Load(src *Sources, path string) (*Spec, Diagnostics) {
@@ -72,7 +75,7 @@ func (l *loader) read(path string, includedBy *Node) *Spec {
 	if includedBy != nil {
 		schema.Properties, schema.Required, name = maps.Clone(schema.Properties), nil, "an included file"
 		for key := range schema.Properties {
-			if key != "evalspec" && !slices.Contains(includable, key) {
+			if !IsIncludable(key) {
 				delete(schema.Properties, key)
 			}
 		}
@@ -104,6 +107,7 @@ func (l *loader) include(s *Spec, chain []string) {
 			}
 			continue
 		}
+		l.src.noteIncluded(path)
 		included := l.read(path, ref.Node)
 		if included == nil {
 			l.whole = false

@@ -68,6 +68,17 @@ func (n *Node) IsPlain() bool {
 	return n != nil && n.Kind == Scalar && n.style == plain && !n.isString
 }
 
+// Quote returns the mark that a scalar stands between in its file, or 0.
+func (n *Node) Quote() rune {
+	switch {
+	case n != nil && n.style == singleQuoted:
+		return '\''
+	case n != nil && n.style == doubleQuoted:
+		return '"'
+	}
+	return 0
+}
+
 // Dir returns the folder of the file that holds the node.
 func (n *Node) Dir() string {
 	if n == nil || n.file == nil {

@@ -8,6 +8,7 @@ import (
 	"maps"
 	"os"
 	"path/filepath"
+	"slices"
 	"sync"
 )
 
@@ -21,6 +22,8 @@ type Sources struct {
 	read  func(path string) (string, error)
 	mu    sync.Mutex
 	texts map[string]string
+	// included has the paths that an `include` has named.
+	included []string
 }
 
 // NewSources returns Sources that call read, or read the disk if it is nil.
@@ -50,6 +53,33 @@ func SourcesOf(texts map[string]string) *Sources {
 		}
 		return []byte(text), nil
 	})
+}
+
+// SourcesOver returns Sources for an editor, which read its buffers, by clean path, in place of the files.
+// They read no pipe or device, which could block or be the editor's own stream.
+func SourcesOver(buffers map[string]string) *Sources {
+	return NewSources(func(path string) ([]byte, error) {
+		if text, isOpen := buffers[filepath.Clean(path)]; isOpen {
+			return []byte(text), nil
+		}
+		if info, err := os.Stat(path); err == nil && !info.Mode().IsRegular() {
+			return nil, errors.New("it is not a regular file")
+		}
+		return readFile(path)
+	})
+}
+
+// Included returns the paths of the files that were read, or sought, for an `include`.
+func (s *Sources) Included() []string {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	return slices.Clone(s.included)
+}
+
+func (s *Sources) noteIncluded(path string) {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	s.included = append(s.included, path)
 }
 
 // Texts returns all that was read, by path, so that a spec can be loaded again without its files.

@@ -37,7 +37,8 @@ type runJSON struct {
 	UploadError    string             `json:"upload_error,omitempty"`
 	Failures       []result.Failure   `json:"failures,omitempty"`
 	Comparison     *result.Comparison `json:"comparison,omitzero"`
-	Warnings       spec.Diagnostics   `json:"diagnostics,omitempty"`
+	Warnings       []string           `json:"warnings,omitempty"`
+	Diagnostics    spec.Diagnostics   `json:"diagnostics,omitempty"`
 }
 
 func writeJSON(out *bytes.Buffer, r *Report) error {
@@ -64,7 +65,7 @@ func newRunJSON(run Run, diagnostics spec.Diagnostics) runJSON {
 		RunID: run.ID, Name: run.Name, Spec: run.Spec, Group: run.Group, Combination: run.Combination, Status: run.Status,
 		CreatedAt: run.CreatedAt, Elapsed: run.Elapsed, Summary: run.Summary, PlannedRecords: run.Records, RunScores: map[string]any{},
 		Metadata: run.Metadata, RescoredFrom: run.RescoredFrom, UploadError: run.UploadError, Failures: run.Failures,
-		Comparison: run.Comparison, Warnings: diagnostics,
+		Comparison: run.Comparison, Warnings: run.Warnings, Diagnostics: diagnostics,
 	}
 	if run.URL != "" {
 		object.RunURL = &run.URL

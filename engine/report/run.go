@@ -47,6 +47,9 @@ func runSection(run Run) section {
 	for _, cause := range summary.Causes {
 		s.notes = append(s.notes, causeSentence(cause))
 	}
+	for _, warning := range run.Warnings {
+		s.notes = append(s.notes, "warning: "+clip(warning, 4*textChars))
+	}
 	for _, failure := range run.Failures {
 		s.listings = append(s.listings, failureListing(run.Run, failure))
 	}

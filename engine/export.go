@@ -2,7 +2,6 @@ package engine
 
 import (
 	"context"
-	"errors"
 	"fmt"
 	"io"
 	"os"
@@ -17,11 +16,8 @@ import (
 func Export(ctx context.Context, w io.Writer, format string, runs ...*Run) error {
 	sources := make([]export.Source, len(runs))
 	for i, r := range runs {
-		sources[i] = export.Source{Run: r.Run, Records: r.All(ctx)}
-		frozen, err := run.Frozen(ctx, r.store, r.ID)
-		if err == nil {
-			frozen.Dir, sources[i].Plan = "", &frozen // the file travels, and the folder is this machine's
-		} else if !errors.Is(err, run.ErrNoPlan) {
+		var err error
+		if sources[i], err = export.SourceOf(ctx, r.store, r.Run); err != nil {
 			return err
 		}
 	}

@@ -2,6 +2,7 @@ package server
 
 import (
 	"bytes"
+	"encoding/csv"
 	"net/http/httptest"
 	"strings"
 	"testing"
@@ -150,13 +151,17 @@ func TestExportKeepsTextAsText(t *testing.T) {
 	hostile := run.output(0, -1, "@label")
 	hostile.Generations[0].Output = "=cmd(\"x\")\nnext"
 	run.mustPut(hostile, studio.OutputRequest{InputRecordID: inputKey(1), Generations: []studio.GenerationRequest{{Status: "error", Error: "down"}}})
-	shared := inputKey(0) + `,0,"{""n"":0}","'=cmd(""x"")` + "\n" + `next",,`
-	require.Equal(t, strings.Join(columns[:], ",")+"\n"+shared+"e0,0,,-1,,,false\n"+shared+"e1,0,,'@label,,,false\n"+inputKey(1)+`,0,"{""n"":1}",,down,,,,,,,`+"\n",
-		string(run.send("GET", run.path+"/export?format=csv", nil).body))
+	rows, err := csv.NewReader(bytes.NewReader(run.send("GET", run.path+"/export?format=csv", nil).body)).ReadAll()
+	require.NoError(t, err)
+	const output = "'=cmd(\"x\")\nnext"
+	require.Equal(t, [][]string{
+		{run.ID, inputKey(0), "0", "e0", "", "-1", "success", "", "", `{"n":0}`, output},
+		{run.ID, inputKey(0), "0", "e1", "", "'@label", "success", "", "", `{"n":0}`, output},
+		{run.ID, inputKey(1), "0", "", "", "", "error", "", "down", `{"n":1}`, ""},
+	}, rows[1:])
 	lines := bytes.Split(run.send("GET", run.path+"/export", nil).body, []byte("\n"))
-	require.Len(t, lines, 4)
-	require.JSONEq(t, `{"record_id":"`+inputKey(0)+`","generation":0,"input":{"n":0},"output":"=cmd(\"x\")\nnext","task_error":null,
-		"evaluator":"e1","item":0,"dimensions":null,"value":"@label","rationale":null,"error":null,"skipped":false}`, string(lines[1]))
+	require.Len(t, lines, 3)
+	require.JSONEq(t, `{"run_id":"`+run.ID+`","id":"`+inputKey(1)+`","input":{"n":1},"generations":[{"output":null,"error":"down","scores":[]}]}`, string(lines[1]))
 }
 
 func TestAnswersMatchTheOpenAPIDocument(t *testing.T) {

@@ -2,7 +2,6 @@ package server
 
 import (
 	"bytes"
-	"encoding/csv"
 	"fmt"
 	"net/http"
 	"slices"
@@ -213,15 +212,11 @@ func TestRunSearchesTakeLargerPages(t *testing.T) {
 }
 
 func TestExportStopsAtItsCapWithAWarning(t *testing.T) {
-	s := start(t, Options{Limits: map[string]int{"export_rows": 1000}})
-	for scores, warning := range map[int]string{1000: "", 1001: "truncated to 1000 of 1001 rows (export_rows)"} {
-		path := fillScores(s, scores).path
-		lines, table := s.send("GET", path+"/export", nil), s.send("GET", path+"/export?format=csv", nil)
-		require.Equal(t, warning, lines.header.Get(warningHeader))
-		require.Equal(t, 1000, bytes.Count(lines.body, []byte("\n")))
-		rows, err := csv.NewReader(bytes.NewReader(table.body)).ReadAll()
-		require.NoError(t, err)
-		require.Len(t, rows, 1001)
+	s := start(t, Options{})
+	for scores, warning := range map[int]string{1_500_000: "", 1_500_001: "truncated to 1500000 of 1500001 rows (export_rows)"} {
+		table := s.send("GET", fillScores(s, scores).path+"/export?format=csv", nil)
+		require.Equal(t, warning, table.header.Get(warningHeader))
+		require.Equal(t, 1+1_500_000, bytes.Count(table.body, []byte("\n")))
 	}
 }
 

@@ -99,7 +99,7 @@ func TestLocalAndUploadedRunsAreTheSameThing(t *testing.T) {
 				got = append(got, record)
 			}
 			require.Equal(t, records, got)
-			require.Contains(t, string(s.send("GET", served.path+"/export?format=csv", nil).body), `q2,0,"{""n"":2}",Answer 2,,right,1,"{""node"":""b""}",0,,,false`)
+			require.Contains(t, string(s.send("GET", served.path+"/export?format=csv", nil).body), `q2,0,right,"{""node"":""b""}",0,success,,,"{""n"":2}",Answer 2`)
 
 			listed, err := local.Runs(ctx, store.RunQuery{Group: "group"})
 			require.NoError(t, err)

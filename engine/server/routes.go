@@ -52,7 +52,7 @@ func routes() []route {
 		change("POST "+runPath+"/generation-scores", "Replace some evaluators' scores", (*call).rescore),
 		answering[studio.RecordList](list("POST "+runPath+"/records/search", "Search a run's records", (*call).searchRecords)),
 		answering[studio.Record](read("GET "+runPath+"/records/{record}", "Get a record", (*call).getRecord)),
-		{method: "GET", path: studio.BasePath + runPath + "/export", summary: "Stream a run's scores as csv or jsonl",
+		{method: "GET", path: studio.BasePath + runPath + "/export", summary: "Stream a run's records as csv or jsonl",
 			access: reads, status: http.StatusOK, query: []string{"format"}, serve: (*call).export},
 
 		read("GET "+runPath+"/statistics", "Get a run's statistics", (*call).getStatistics),

@@ -1,6 +1,7 @@
 package export
 
 import (
+	"bufio"
 	"encoding/csv"
 	"io"
 	"strconv"
@@ -14,7 +15,7 @@ var columns = []string{"run_id", "record_id", "generation", "evaluator", "dimens
 
 // CSV writes a row for each score, and one for each generation that has none.
 func CSV(w io.Writer, sources ...Source) error {
-	out := csv.NewWriter(w)
+	out := csv.NewWriter(bufio.NewWriterSize(w, bufferBytes)) // which it flushes as its own
 	_ = out.Write(columns) // a failure shows in out.Error
 	for _, source := range sources {
 		for record, err := range source.Records {
@@ -28,6 +29,14 @@ func CSV(w io.Writer, sources ...Source) error {
 	}
 	out.Flush()
 	return out.Error()
+}
+
+// Rows is how many rows CSV writes for a record.
+func Rows(record *result.Record) (rows int) {
+	for _, g := range record.Generations {
+		rows += max(1, len(g.Scores))
+	}
+	return rows
 }
 
 func writeRecord(out *csv.Writer, run *result.Run, record *result.Record) {

@@ -4,7 +4,6 @@ package export
 import (
 	"bufio"
 	"io"
-	"iter"
 
 	"github.com/evalspec/evalspec/engine/internal/plan"
 	"github.com/evalspec/evalspec/engine/result"
@@ -14,13 +13,7 @@ import (
 // version is that of the JSON Lines format.
 const version = 1
 
-// Source is a run to write.
-type Source struct {
-	Run *result.Run
-	// Plan is nil for a run with no spec.
-	Plan    *plan.Frozen
-	Records iter.Seq2[*result.Record, error]
-}
+const bufferBytes = 64 << 10
 
 // line is a record. The first of each run also has its Header, so that every line has the same shape for jq or pandas.
 type line struct {
@@ -62,7 +55,7 @@ type score struct {
 
 // JSONL writes a line for each record.
 func JSONL(w io.Writer, sources ...Source) error {
-	out := bufio.NewWriterSize(w, 1<<16)
+	out := bufio.NewWriterSize(w, bufferBytes)
 	write := func(l line) error {
 		encoded, err := value.Marshal(l)
 		if err == nil {

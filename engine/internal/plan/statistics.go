@@ -159,7 +159,7 @@ func (b *builder) checkExpected(s *spec.Evaluator, e *Evaluator, declared *resul
 }
 
 func storedLabel(label string) string {
-	switch label {
+	switch strings.ToLower(label) {
 	case "true":
 		return "1"
 	case "false":

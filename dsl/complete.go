@@ -192,8 +192,11 @@ func macroFits(name string, target *shape.Shape) bool {
 	return loops
 }
 
-// usage spells the ways to call a function, less the first `skipped` parameters. A macro has no signatures, and gives "".
+// usage spells the ways to call a function, less the first `skipped` parameters. A macro has no signatures.
 func usage(name string, signatures []*signature, skipped int) string {
+	if len(signatures) == 0 {
+		return name + "(" + macroParams(name[strings.LastIndexByte(name, '.')+1:]) + ")"
+	}
 	var forms []string
 	for _, s := range signatures {
 		var params []string

@@ -15,7 +15,6 @@ import (
 type loopForm struct {
 	minVariables, maxVariables int
 	filters                    bool
-	usage                      string
 }
 
 // loop goes over a list's items or an object's sorted keys. With two variables it gives the index or
@@ -34,7 +33,7 @@ func looping(form loopForm, build func(*loop) *node) macro {
 			variables--
 		}
 		if variables < form.minVariables || variables > form.maxVariables {
-			return c.misused(e, form.usage)
+			return c.misused(e)
 		}
 		key, item, loops := loopShapes(target.shape, variables)
 		if !loops {

@@ -30,24 +30,49 @@ func macros() map[callee]macro {
 			{"sort", true}:              (*compiler).sort,
 			{"optMap", true}:            mapOptional(false),
 			{"optFlatMap", true}:        mapOptional(true),
-			{"all", true}:               looping(loopForm{1, 2, false, "x, condition"}, quantifier(false)),
-			{"exists", true}:            looping(loopForm{1, 2, false, "x, condition"}, quantifier(true)),
-			{"exists_one", true}:        looping(loopForm{1, 2, false, "x, condition"}, exactlyOne),
-			{"existsOne", true}:         looping(loopForm{1, 2, false, "x, condition"}, exactlyOne),
-			{"filter", true}:            looping(loopForm{1, 1, false, "x, condition"}, filter),
-			{"sortBy", true}:            looping(loopForm{1, 1, false, "x, key"}, sortBy),
-			{"map", true}:               looping(loopForm{1, 1, true, "x, value"}, transformList),
-			{"transformList", true}:     looping(loopForm{2, 2, true, "key, x, value"}, transformList),
-			{"transformMap", true}:      looping(loopForm{2, 2, true, "key, x, value"}, transformMap),
-			{"transformMapEntry", true}: looping(loopForm{2, 2, true, "key, x, object"}, transformMapEntry),
+			{"all", true}:               looping(loopForm{1, 2, false}, quantifier(false)),
+			{"exists", true}:            looping(loopForm{1, 2, false}, quantifier(true)),
+			{"exists_one", true}:        looping(loopForm{1, 2, false}, exactlyOne),
+			{"existsOne", true}:         looping(loopForm{1, 2, false}, exactlyOne),
+			{"filter", true}:            looping(loopForm{1, 1, false}, filter),
+			{"sortBy", true}:            looping(loopForm{1, 1, false}, sortBy),
+			{"map", true}:               looping(loopForm{1, 1, true}, transformList),
+			{"transformList", true}:     looping(loopForm{2, 2, true}, transformList),
+			{"transformMap", true}:      looping(loopForm{2, 2, true}, transformMap),
+			{"transformMapEntry", true}: looping(loopForm{2, 2, true}, transformMapEntry),
 		}
 	})
 	return macroTable
 }
 
-func (c *compiler) misused(e ast.Expr, params string) *node {
+// macroParams names a macro's arguments for a reader. The name is without its library's.
+func macroParams(name string) string {
+	switch name {
+	case "has":
+		return "x.field"
+	case "bind":
+		return "name, value, result"
+	case "least", "greatest":
+		return "a, b"
+	case "or", "orValue":
+		return "fallback"
+	case "all", "exists", "exists_one", "existsOne", "filter":
+		return "x, condition"
+	case "sortBy":
+		return "x, key"
+	case "map", "optMap", "optFlatMap":
+		return "x, value"
+	case "transformList", "transformMap":
+		return "key, x, value"
+	case "transformMapEntry":
+		return "key, x, object"
+	}
+	return ""
+}
+
+func (c *compiler) misused(e ast.Expr) *node {
 	name := e.AsCall().FunctionName()
-	return c.fail(c.nameSpan(e), codeType, "write `"+name+"("+params+")`", "`%s` has the wrong number of arguments", name)
+	return c.fail(c.nameSpan(e), codeType, "write `"+name+"("+macroParams(name)+")`", "`%s` has the wrong number of arguments", name)
 }
 
 // declare adds a local variable, which becomes the scope's innermost.
@@ -62,7 +87,7 @@ func (c *compiler) declare(name ast.Expr, s *shape.Shape, in scope) scope {
 
 func (c *compiler) bind(e ast.Expr, _ *node, args []ast.Expr, in scope) *node {
 	if len(args) != 3 {
-		return c.misused(e, "name, value, result")
+		return c.misused(e)
 	}
 	bound := c.compile(args[1], in)
 	in = c.declare(args[0], bound.shape, in)
@@ -93,7 +118,7 @@ func (c *compiler) bind(e ast.Expr, _ *node, args []ast.Expr, in scope) *node {
 func fallback(staysOptional bool) macro {
 	return func(c *compiler, e ast.Expr, target *node, args []ast.Expr, in scope) *node {
 		if len(args) != 1 {
-			return c.misused(e, "fallback")
+			return c.misused(e)
 		}
 		other := c.compile(args[0], in)
 		if !mayBe(target.shape, optionalKind) {
@@ -129,7 +154,7 @@ func fallback(staysOptional bool) macro {
 func mapOptional(flat bool) macro {
 	return func(c *compiler, e ast.Expr, target *node, args []ast.Expr, in scope) *node {
 		if len(args) != 2 {
-			return c.misused(e, "x, value")
+			return c.misused(e)
 		}
 		in = c.declare(args[0], c.entryShape(target, true), in)
 		body, slot := c.compile(args[1], in), in.local.slot
@@ -147,7 +172,7 @@ func mapOptional(flat bool) macro {
 // sort is no plain function, as its signatures would have every number converted to one kind.
 func (c *compiler) sort(e ast.Expr, target *node, args []ast.Expr, _ scope) *node {
 	if len(args) != 0 {
-		return c.misused(e, "")
+		return c.misused(e)
 	}
 	if !mayBe(target.shape, shape.List) || !isOrdered(elemOf(target.shape)) {
 		return c.wrongShape(target, "a list of numbers or strings", "sort other lists with `.sortBy(x, key)`")
@@ -160,7 +185,7 @@ func (c *compiler) sort(e ast.Expr, target *node, args []ast.Expr, _ scope) *nod
 func extreme(wanted order) macro {
 	return func(c *compiler, e ast.Expr, _ *node, exprs []ast.Expr, in scope) *node {
 		if len(exprs) == 0 {
-			return c.misused(e, "a, b")
+			return c.misused(e)
 		}
 		args := c.compileAll(exprs, in)
 		s := &signature{run: func(f *frame, args []any) (any, error) { return f.extreme(wanted, args) }}

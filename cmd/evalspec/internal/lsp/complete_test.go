@@ -109,6 +109,7 @@ func TestHoverDescribesWhatIsUnderTheCursor(t *testing.T) {
 		scoring("‸output.nodes == []"):                "`output` is an object.\n\n- `nodes`: a list of objects",
 		scoring("output.nodes.all(n, n.m‸s > 1)"):     "`ms` is a number.",
 		scoring(`input["Best‸ Answer"] == ""`):        "`Best Answer` is a string.",
+		scoring("output.nodes.ex‸ists(n, true)"):      "`exists(x, condition)`",
 		scoring("has(input.no‸te)"):                   "It is missing from ",
 		scoring(`token‸F1(input.question, "a") > 0`):  "`tokenF1(output, reference) -> double`",
 		scoring(`input.question.starts‸With("a")`):    "`startsWith(a string) gives a boolean`",

@@ -34,9 +34,7 @@ func (c *cursor) hover() *hoverResult {
 			if !isCall {
 				doc = strings.TrimSpace(code(name.Text) + " is " + name.Type + ".\n\n" + doc)
 			}
-			if doc != "" {
-				return &hoverResult{markdown(doc)}
-			}
+			return &hoverResult{markdown(doc)}
 		}
 	}
 	return nil

@@ -85,15 +85,15 @@ func substance(o outcome) []any {
 		o.field("evaluators.sum"), o.field("evaluators.judged.statistics"), o.field("evaluators.judged.scored")}
 }
 
-func undisturbed(t *testing.T) []any {
+func undisturbed(t *testing.T, spec string, code int) []any {
 	t.Helper()
 	p := echoProject(t, enginetest.NewModel(t, steadyReply), disturbedRecords, "")
-	p.write("eval.yaml", disturbedSpec)
-	return substance(p.run(0, "run", "eval.yaml", "--local", "--format", "json"))
+	p.write("eval.yaml", spec)
+	return substance(p.run(code, "run", "eval.yaml", "--local", "--format", "json"))
 }
 
 func TestResumeAfterAKillAtAnyPointGivesTheUndisturbedResult(t *testing.T) {
-	want := undisturbed(t)
+	want := undisturbed(t, disturbedSpec, 0)
 	for seed := range uint64(50) {
 		t.Run(fmt.Sprint("seed ", seed), func(t *testing.T) {
 			t.Parallel()

@@ -27,7 +27,8 @@ type World struct {
 // app is what the commands share.
 type app struct {
 	World
-	store string
+	store    string
+	temporal temporalFlags
 	// exit is the worst code so far. A command that has a result to give sets it, and returns no error.
 	exit exitCode
 	// started is set once the arguments are accepted; an error before that is one of usage.
@@ -74,10 +75,10 @@ func (a *app) rootCommand() *cobra.Command {
 		title    string
 		commands []*cobra.Command
 	}{
-		{"Write a spec:", []*cobra.Command{a.validateCommand(), a.planCommand(), a.testCommand(), a.evalCommand(), a.schemaCommand(), a.functionsCommand()}},
-		{"Run it:", []*cobra.Command{a.runCommand(), a.resumeCommand(), a.rescoreCommand()}},
+		{"Write a spec:", []*cobra.Command{a.initCommand(), a.importCommand(), a.validateCommand(), a.planCommand(), a.testCommand(), a.evalCommand(), a.schemaCommand(), a.functionsCommand(), a.lspCommand()}},
+		{"Run it:", []*cobra.Command{a.runCommand(), a.resumeCommand(), a.rescoreCommand(), a.optimizeCommand(), a.workerCommand()}},
 		{"Read the results:", []*cobra.Command{a.runsCommand(), a.showCommand(), a.compareCommand(), a.exportCommand()}},
-		{"Share them:", []*cobra.Command{a.uploadCommand(), a.datasetCommand()}},
+		{"Share them:", []*cobra.Command{a.uploadCommand(), a.datasetCommand(), a.serveCommand()}},
 	} {
 		root.AddGroup(&cobra.Group{ID: group.title, Title: group.title})
 		for _, command := range group.commands {
@@ -90,7 +91,7 @@ func (a *app) rootCommand() *cobra.Command {
 
 func (a *app) engineOptions() engine.Options {
 	a.progress = progress{out: a.Stderr, live: isTerminal(a.Stderr)}
-	return engine.Options{Store: a.store, Getenv: a.Getenv, OnProgress: a.progress.update}
+	return engine.Options{Store: a.store, Getenv: a.Getenv, OnProgress: a.progress.update, Backend: a.backend()}
 }
 
 func currentVersion() string {

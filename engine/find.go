@@ -110,7 +110,7 @@ func (e *Engine) open(ctx context.Context, s store.Store, found []*result.Run) (
 // markUnfinished keeps a run that has not ended from looking as if it had passed.
 func markUnfinished(ctx context.Context, s store.Store, stored *result.Run) error {
 	stored.Stopped, stored.Summary = "it is still going on", nil
-	alive, err := s.Locked(ctx, stored.ID)
+	alive, err := run.Alive(ctx, s, stored.ID)
 	if err != nil || alive {
 		return err
 	}

@@ -4,6 +4,7 @@ import (
 	"errors"
 	"time"
 
+	"github.com/evalspec/evalspec/engine/internal/run"
 	"github.com/evalspec/evalspec/engine/internal/store"
 	"github.com/evalspec/evalspec/engine/internal/store/catalog"
 	"github.com/evalspec/evalspec/engine/result"
@@ -35,14 +36,14 @@ func (s *Server) cancelRuns(tx *store.Tx, cutoff time.Time) error {
 		return err
 	}
 	for _, id := range ids {
-		run, err := tx.FiledRun(id)
+		filed, err := tx.FiledRun(id)
 		if err != nil {
 			return err
 		}
-		live, err := s.catalog.Locked(s.open, id)
-		if err == nil && !live && run.UpdatedAt.Before(cutoff) {
-			run.Status, run.Stopped, run.Summary = result.Cancelled, "its heartbeat stopped", nil
-			err = tx.PutRun(run.Run)
+		live, err := run.Alive(s.open, s.catalog.SQLite, id)
+		if err == nil && !live && filed.UpdatedAt.Before(cutoff) {
+			filed.Status, filed.Stopped, filed.Summary = result.Cancelled, "its heartbeat stopped", nil
+			err = tx.PutRun(filed.Run)
 		}
 		if err != nil {
 			return err

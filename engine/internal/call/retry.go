@@ -125,7 +125,9 @@ func timed(ctx context.Context, request *Request) (Answer, error) {
 	}
 	start := time.Now()
 	answer, err := request.Attempt(ctx)
-	answer.Call.LatencyMS = float64(time.Since(start).Microseconds()) / 1000
+	if answer.Call.LatencyMS == 0 { // otherwise the call was made, and timed, elsewhere
+		answer.Call.LatencyMS = float64(time.Since(start).Microseconds()) / 1000
+	}
 	if err != nil && errors.Is(ctx.Err(), context.DeadlineExceeded) && !IsStop(err) {
 		err = fmt.Errorf("timed out after %v: %w", timeout, err)
 	}

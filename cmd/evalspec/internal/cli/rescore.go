@@ -30,6 +30,8 @@ func (a *app) rescoreCommand() *cobra.Command {
 	}
 	addSetFlag(command, &flags)
 	addCallFlags(command, &flags)
+	a.addTemporalFlags(command)
+	a.addDetachFlag(command)
 	r.addFlags(command)
 	return command
 }

@@ -86,6 +86,8 @@ func (a *app) runCommand() *cobra.Command {
 	}
 	addSelectionFlags(command, &flags)
 	addCallFlags(command, &flags)
+	a.addTemporalFlags(command)
+	a.addDetachFlag(command)
 	r.addFlags(command)
 	return command
 }

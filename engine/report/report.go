@@ -46,6 +46,7 @@ var formats = []format{
 	{"sarif", writeSARIF},
 	{"junit", writeJUnit},
 	{"markdown", writeMarkdown},
+	{"html", writeHTML},
 }
 
 // Formats names the formats, the default first.

@@ -10,6 +10,7 @@ import (
 
 	"github.com/evalspec/evalspec/engine"
 	"github.com/evalspec/evalspec/engine/server"
+	"github.com/evalspec/evalspec/engine/server/web"
 )
 
 const (
@@ -79,6 +80,7 @@ func (a *app) completeServerOptions(options *server.Options) error {
 	}
 	options.Keys, options.ReadOnlyKeys = keysIn(keysVariable), keysIn(readOnlyKeysVariable)
 	options.Log = slog.New(slog.NewTextHandler(a.Stderr, nil))
+	options.Page = web.New(a.engine, options.Log)
 	return nil
 }
 

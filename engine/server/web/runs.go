@@ -1,0 +1,124 @@
+package web
+
+import (
+	"net/url"
+	"slices"
+	"strings"
+
+	"github.com/evalspec/evalspec/engine/internal/page"
+	"github.com/evalspec/evalspec/engine/internal/store"
+	"github.com/evalspec/evalspec/engine/internal/store/catalog"
+	"github.com/evalspec/evalspec/engine/internal/studio"
+	"github.com/evalspec/evalspec/engine/report"
+	"github.com/evalspec/evalspec/engine/result"
+)
+
+// earlierRuns is how far back a run's view looks for the one that it continues.
+const earlierRuns = 20
+
+func (v *visit) runs() error {
+	window, err := v.window()
+	if err != nil {
+		return err
+	}
+	view := struct {
+		Name  string
+		Runs  []runRow
+		Pager pager
+	}{Name: v.param(page.TextParam)}
+	runs, count, err := v.catalog.SearchRuns(v.ctx, "", studio.RunFilter{Name: view.Name}, window)
+	if err != nil {
+		return err
+	}
+	view.Runs = v.history(runs)
+	if view.Pager, err = v.pager(window, count); err != nil {
+		return err
+	}
+	return draw(v, page.Frame{Title: "Runs", Section: runsSection, Live: anyLive(view.Runs)}, "runs", view)
+}
+
+// findRun takes an id or the start of one, as the commands do. The run's summary may be absent or out of date.
+func (v *visit) findRun(id string) (store.FiledRun, error) {
+	if err := v.catalog.File(); err != nil {
+		return store.FiledRun{}, err
+	}
+	ids, err := v.catalog.RunIDs(store.Shelf{})
+	if err != nil {
+		return store.FiledRun{}, err
+	}
+	switch ids = slices.DeleteFunc(ids, func(whole string) bool { return id == "" || !strings.HasPrefix(whole, id) }); len(ids) {
+	case 0:
+		return store.FiledRun{}, store.ErrNotFound
+	case 1:
+		return v.catalog.FiledRun(ids[0])
+	}
+	return store.FiledRun{}, mistakef("The ids of %d runs start like this. Give more of the id.", len(ids))
+}
+
+// summarizedRun is findRun with a summary of the records that the run has now.
+func (v *visit) summarizedRun(id string) (store.FiledRun, error) {
+	run, err := v.findRun(id)
+	if err != nil {
+		return run, err
+	}
+	return v.catalog.FindRun(v.ctx, run.ID)
+}
+
+// frameWithin is the frame of a view that belongs to a run.
+func (v *visit) frameWithin(run store.FiledRun, title string, more ...page.Link) (page.Frame, error) {
+	trail, err := v.trail(run.EvaluationID)
+	trail = append(trail, page.Link{Text: report.Title(run.Run), URL: page.RunURL(run.ID)})
+	return page.Frame{Title: title + " · " + report.Title(run.Run), Section: evaluationsSection, Trail: append(trail, more...)}, err
+}
+
+func (v *visit) run() error {
+	run, err := v.summarizedRun(v.r.PathValue("run"))
+	if err != nil {
+		return err
+	}
+	trail, err := v.trail(run.EvaluationID)
+	if err != nil {
+		return err
+	}
+	v.pages.SortBy = v.param(page.SortParam)
+	view := v.pages.Run(report.Run{Run: run.Run})
+	actions, err := v.actions(run)
+	if err != nil {
+		return err
+	}
+	view.Actions = append(actions, view.Actions...)
+	return draw(v, page.Frame{Title: view.Title + ": " + view.Verdict.Word, Section: evaluationsSection, Trail: trail, Live: view.Live}, "run", view)
+}
+
+func (v *visit) actions(run store.FiledRun) ([]page.Link, error) {
+	actions := []page.Link{{Text: "Records", URL: recordsURL(run.ID, nil)}}
+	previous, err := v.previous(run)
+	if previous != "" {
+		actions = append(actions, page.Link{Text: "Compare with previous", URL: compareURL(previous, run.ID)})
+	}
+	if run.Trial != nil {
+		if trial, err := catalog.Trials.Get(v.catalog.View, run.Trial.ID); err == nil { // a run that was imported may name a trial of another store
+			actions = append(actions, page.Link{Text: "Optimization", URL: optimizationURL(trial.OptimizationID)})
+		}
+	}
+	export := studio.BasePath + "/evaluation-runs_v2/" + url.PathEscape(run.ID) + "/export?format="
+	return append(actions, page.Link{Text: "Export CSV", URL: export + "csv"}, page.Link{Text: "Export JSONL", URL: export + "jsonl"}), err
+}
+
+// previous is the id of the last completed run that this one continues, if there is one.
+func (v *visit) previous(run store.FiledRun) (string, error) {
+	ids, err := v.catalog.RunIDs(store.Shelf{EvaluationID: run.EvaluationID})
+	if err != nil {
+		return "", err
+	}
+	for _, id := range catalog.Cut(ids, catalog.Window{Offset: slices.Index(ids, run.ID) + 1, Limit: earlierRuns}) {
+		earlier, err := v.catalog.FiledRun(id)
+		if err != nil {
+			return "", err
+		}
+		if earlier.Status == result.Completed && lineOf(earlier.Run) == lineOf(run.Run) {
+			return id, nil
+		}
+	}
+	return "", nil
+}

@@ -94,8 +94,8 @@ func (f *fixture) read(name string) string {
 	return string(text)
 }
 
-// proposing gives a mutator that offers these values of a param in turn, and then the last again.
-func (f *fixture) proposing(name string, values ...any) optimize.Options {
+// proposing gives a mutator that offers these skills in turn, and then the last again.
+func (f *fixture) proposing(values ...any) optimize.Options {
 	return optimize.Options{Mutator: func(_ context.Context, request optimize.Request) (optimize.Proposal, error) {
 		f.mutex.Lock()
 		defer f.mutex.Unlock()
@@ -104,7 +104,7 @@ func (f *fixture) proposing(name string, values ...any) optimize.Options {
 		}
 		v := values[min(len(f.requests), len(values)-1)]
 		f.requests = append(f.requests, request)
-		return optimize.Proposal{Params: map[string]any{name: v}, Hypothesis: fmt.Sprint("try ", v)}, nil
+		return optimize.Proposal{Params: map[string]any{"skill": v}, Hypothesis: fmt.Sprint("try ", v)}, nil
 	}}
 }
 

@@ -76,15 +76,15 @@ func uploadingTo(t *testing.T, url string) *fixture {
 func TestASearchIsListedAlikeWhereverItIsStored(t *testing.T) {
 	t.Run("in its own folder", func(t *testing.T) {
 		f := newFixture(t, shortSpec, 40)
-		requireListed(t, f.path("store"), f.run(f.proposing("skill", 1, 9)), 1)
+		requireListed(t, f.path("store"), f.run(f.proposing(1, 9)), 1)
 	})
 	t.Run("on a server and at home", func(t *testing.T) {
 		dir := t.TempDir()
 		url := serve(t, dir, nil)
 		f := uploadingTo(t, url)
-		o := f.run(f.proposing("skill", 1, 9))
+		o := f.run(f.proposing(1, 9))
 		assert.Contains(t, o.URL, url+"/optimizations/")
-		assert.Equal(t, o, f.resume(o.ID, f.proposing("skill")))
+		assert.Equal(t, o, f.resume(o.ID, f.proposing()))
 		requireListed(t, dir, o, 1)
 		requireListed(t, f.path("store"), o, 1)
 	})
@@ -92,13 +92,13 @@ func TestASearchIsListedAlikeWhereverItIsStored(t *testing.T) {
 		dir := t.TempDir()
 		f := uploadingTo(t, serve(t, dir, nil))
 		f.openStore(dir)
-		requireListed(t, dir, f.run(f.proposing("skill", 1, 9)), 1)
+		requireListed(t, dir, f.run(f.proposing(1, 9)), 1)
 	})
 	t.Run("in a store that is a server", func(t *testing.T) {
 		dir := t.TempDir()
 		f := newFixture(t, shortSpec, 40)
 		f.openStore(serve(t, dir, nil))
-		requireListed(t, dir, f.run(f.proposing("skill", 1, 9)), 1)
+		requireListed(t, dir, f.run(f.proposing(1, 9)), 1)
 	})
 }
 
@@ -112,7 +112,7 @@ func TestALostAnswerMakesNoSecondOptimizationOrTrial(t *testing.T) {
 		}
 		next.ServeHTTP(w, r)
 	}))
-	o := f.run(f.proposing("skill", 1, 9))
+	o := f.run(f.proposing(1, 9))
 	requireListed(t, dir, o, 1)
 	assert.EqualValues(t, 1+len(o.Candidates), creations.Load())
 }
@@ -127,7 +127,7 @@ func TestAFailedUploadStopsTheSpendingAndResumingCompletesIt(t *testing.T) {
 		}
 		next.ServeHTTP(w, r)
 	}))
-	options := f.proposing("skill", 1, 9)
+	options := f.proposing(1, 9)
 	options.OnCandidate = func(c *result.Candidate) { down.Store(c.Number == 1) }
 	o := f.run(options)
 	require.Equal(t, result.OutcomeIncomplete, o.Verdict)
@@ -147,7 +147,7 @@ func TestACancelledSearchIsUploadedAfresh(t *testing.T) {
 	dir := t.TempDir()
 	f := uploadingTo(t, serve(t, dir, nil))
 	ctx, cancel := context.WithCancel(t.Context())
-	options := f.proposing("skill", 1, 9)
+	options := f.proposing(1, 9)
 	options.OnCandidate = func(c *result.Candidate) {
 		if c.Number == 1 {
 			cancel()

@@ -27,7 +27,7 @@ func eachAlgorithm(t *testing.T, test func(t *testing.T, spec string)) {
 func TestASuccessRestsOnAHoldoutThatTheMutatorNeverSaw(t *testing.T) {
 	eachAlgorithm(t, func(t *testing.T, spec string) {
 		f := newFixture(t, spec, 100)
-		o := f.run(f.proposing("skill", 1, 5, 40.2))
+		o := f.run(f.proposing(1, 5, 40.2))
 		require.Equal(t, result.OutcomeSuccess, o.Verdict, o.Reasons)
 		winner := o.Candidates[*o.Winner]
 		assert.Equal(t, map[string]any{"skill": int64(9)}, winner.Params, "it is rounded and clamped")
@@ -76,7 +76,7 @@ func TestWhatFallsShortOfSuccessSaysWhy(t *testing.T) {
 		t.Run(name, func(t *testing.T) {
 			spec := strings.Replace(skillSpec, "0.7", c.goal, 1) + "  algorithm: simple\n"
 			f := newFixture(t, spec, 60)
-			options := f.proposing("skill", c.skill)
+			options := f.proposing(c.skill)
 			options.Write = true
 			o := f.run(options)
 			assert.Equal(t, c.verdict, o.Verdict)
@@ -99,12 +99,12 @@ func TestErrorsNeverMakeAGain(t *testing.T) {
 	t.Run("a candidate that fails where it would be wrong", func(t *testing.T) {
 		f := newFixture(t, tolerant, 100)
 		f.before = failing(1, func(difficulty int64) bool { return difficulty > 2 })
-		assert.Equal(t, result.OutcomeNoChange, f.run(f.proposing("skill", 1)).Verdict)
+		assert.Equal(t, result.OutcomeNoChange, f.run(f.proposing(1)).Verdict)
 	})
 	t.Run("a baseline that fails where it would be right", func(t *testing.T) {
 		f := newFixture(t, strings.Replace(tolerant, "skill: 2", "skill: 8", 1), 100)
 		f.before = failing(8, func(difficulty int64) bool { return difficulty < 6 })
-		o := f.run(f.proposing("skill", 7))
+		o := f.run(f.proposing(7))
 		assert.Equal(t, result.OutcomeNoChange, o.Verdict)
 		assert.Negative(t, *o.Gain.Delta)
 		assert.Contains(t, strings.Join(o.Notes, "\n"), "the baseline had errors")
@@ -118,11 +118,11 @@ func TestErrorsNeverMakeAGain(t *testing.T) {
 			}
 			return nil
 		}
-		o := f.run(f.proposing("skill", 9))
+		o := f.run(f.proposing(9))
 		assert.Equal(t, result.OutcomeIncomplete, o.Verdict)
 		assert.Less(t, o.Gain.PValue, 0.05)
 		f.before = healthy
-		o = f.resume(o.ID, f.proposing("skill", 9))
+		o = f.resume(o.ID, f.proposing(9))
 		assert.Equal(t, result.OutcomeSuccess, o.Verdict)
 		assert.Equal(t, f.answered, o.TaskCalls)
 	})
@@ -130,12 +130,12 @@ func TestErrorsNeverMakeAGain(t *testing.T) {
 		f := newFixture(t, skillSpec, 100)
 		healthy := f.before
 		f.before = failing(2, func(difficulty int64) bool { return difficulty < 5 })
-		o := f.run(f.proposing("skill", 9))
+		o := f.run(f.proposing(9))
 		require.Equal(t, result.OutcomeIncomplete, o.Verdict)
 		assert.Contains(t, o.Reasons[0], "down")
 		assert.Empty(t, f.requests)
 		f.before = healthy
-		o = f.resume(o.ID, f.proposing("skill", 9))
+		o = f.resume(o.ID, f.proposing(9))
 		assert.Equal(t, result.OutcomeSuccess, o.Verdict)
 		assert.Equal(t, f.answered, o.TaskCalls)
 	})
@@ -144,11 +144,11 @@ func TestErrorsNeverMakeAGain(t *testing.T) {
 func TestAnInterruptedSearchResumesToTheSameResultAndPaysOnce(t *testing.T) {
 	eachAlgorithm(t, func(t *testing.T, spec string) {
 		whole := newFixture(t, spec, 50)
-		want := anonymous(whole.run(whole.proposing("skill", 1, 5, 9)))
+		want := anonymous(whole.run(whole.proposing(1, 5, 9)))
 		require.Equal(t, result.OutcomeSuccess, want.Verdict)
 
 		f := newFixture(t, spec, 50)
-		options := f.proposing("skill", 1, 5, 9)
+		options := f.proposing(1, 5, 9)
 		var o *result.Optimization
 		interruptions := 0
 		for err := context.Canceled; err != nil; interruptions++ {
@@ -178,7 +178,7 @@ func TestAnInterruptedSearchResumesToTheSameResultAndPaysOnce(t *testing.T) {
 
 func TestAGainFromEasierScoringIsFlagged(t *testing.T) {
 	f := newFixture(t, strings.Replace(skillSpec, "output == input.answer", "params.skill > 5", 1), 60)
-	assert.Contains(t, strings.Join(f.run(f.proposing("skill", 9)).Notes, "\n"), "the scorer of `right` reads a tuned param")
+	assert.Contains(t, strings.Join(f.run(f.proposing(9)).Notes, "\n"), "the scorer of `right` reads a tuned param")
 }
 
 func TestAFailedMutatorStopsTheSearchWithNothingLost(t *testing.T) {
@@ -187,14 +187,14 @@ func TestAFailedMutatorStopsTheSearchWithNothingLost(t *testing.T) {
 		return optimize.Proposal{}, errors.New("out of ideas")
 	}})
 	assert.Equal(t, []string{"the mutator failed: out of ideas"}, o.Reasons)
-	o = f.resume(o.ID, f.proposing("skill", 9))
+	o = f.resume(o.ID, f.proposing(9))
 	assert.Equal(t, result.OutcomeSuccess, o.Verdict)
 	assert.Equal(t, f.answered, o.TaskCalls)
 }
 
 func TestASplitFieldAssignsTheRecords(t *testing.T) {
 	f := newFixture(t, skillSpec+"  split: part\n", 60)
-	o := f.run(f.proposing("skill", 9))
+	o := f.run(f.proposing(9))
 	assert.Equal(t, result.SplitSizes{Feedback: 20, Validation: 20, Holdout: 20}, o.Splits)
 	assert.Equal(t, []string{"r2", "r5", "r8"}, f.recordIDs(lastRun(o.Candidates[0]).RunID)[:3])
 }
@@ -289,7 +289,7 @@ func TestThePlanBoundsTheCallsOfTheLongestSearch(t *testing.T) {
 	eachAlgorithm(t, func(t *testing.T, spec string) {
 		f := newFixture(t, "num_generations: 2\n"+spec+"  iterations: 1\n", 60)
 		outlines, _ := f.engine.Check(t.Context(), f.path("eval.yaml"), engine.Flags{})
-		f.run(f.proposing("skill", "a", "b", 9))
+		f.run(f.proposing("a", "b", 9))
 		assert.Equal(t, f.answered+len(f.requests), outlines[0].OptimizeCalls)
 	})
 }

@@ -2,6 +2,7 @@ package optimize
 
 import (
 	"fmt"
+	"slices"
 	"strings"
 
 	"github.com/evalspec/evalspec/engine/internal/limits"
@@ -32,7 +33,13 @@ func messagesFor(r Request) []any {
 		}
 	}
 
-	line("# How outputs are scored")
+	line("# The current params, which score %.3f of 1", r.Score)
+	for _, t := range r.Tune {
+		current, _ := value.Encode(r.Params[t.Name]) // a param is finite
+		line("- %s (%s): %s", t.Name, describeType(t), current)
+	}
+
+	line("\n# How outputs are scored")
 	for _, e := range r.Evaluators {
 		line("- %s, to %s, with weight %v", e.Name, e.Direction, e.Weight)
 		given("description", e.Description)
@@ -61,8 +68,12 @@ func messagesFor(r Request) []any {
 		}
 	}
 
-	line("\n# Params that have been tried, with scores from 0 to 1")
-	for _, tried := range r.History[max(0, len(r.History)-historyShown):] {
+	// A small model copies what it is shown last and most, so the current params come once, at the top.
+	others := slices.DeleteFunc(slices.Clone(r.History), func(tried Tried) bool { return value.Equal(tried.Params, r.Params) })
+	if len(others) > 0 {
+		line("\n# Other params that have been tried")
+	}
+	for _, tried := range others[max(0, len(others)-historyShown):] {
 		outcome := "lost a first trial"
 		if tried.Score != nil {
 			outcome = fmt.Sprintf("scored %.3f", *tried.Score)
@@ -71,18 +82,16 @@ func messagesFor(r Request) []any {
 		given("hypothesis", tried.Hypothesis)
 	}
 
-	line("\n# The current params, which score %.3f", r.Score)
-	for _, t := range r.Tune {
-		current, _ := value.Encode(r.Params[t.Name]) // a param is finite
-		line("- %s (%s): %s", t.Name, describeType(t), current)
-	}
 	if r.Steer != "" {
 		line("\n# What the user wants\n%s", r.Steer)
 	}
 	for _, refusal := range r.Refused {
-		line("\nYour proposal %s was refused: %s.", excerpt(refusal.Params), refusal.Problem)
+		line("\nA proposal of yours was refused: %s.", refusal.Problem)
+		if !value.Equal(refusal.Params, r.Params) {
+			line("It was %s", excerpt(refusal.Params))
+		}
 	}
-	line("\nPropose new params.")
+	line("\nWrite new params, which must differ from the current ones.")
 	return []any{model.Message("system", instructions), model.Message("user", text.String())}
 }
 

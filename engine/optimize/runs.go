@@ -1,6 +1,7 @@
 package optimize
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -35,15 +36,19 @@ func (l *lab) evaluate(ctx context.Context, step step) (*observation, error) {
 		return nil, err
 	}
 	stored, contents, err := l.findOrDescribe(ctx, p, step)
-	if err == nil {
-		stored.Trial.ID = trialID
-		err = l.listing.adopt(ctx, stored)
-	}
 	if err != nil {
 		return nil, err
 	}
+	moved := contents == nil && stored.Trial.ID != trialID
+	if stored.Trial.ID = trialID; moved {
+		err = l.session.Store.PutRun(ctx, stored) // a worker uploads what the store has
+	}
+	if err := cmp.Or(err, l.listing.adopt(ctx, stored)); err != nil {
+		return nil, err
+	}
 	// The errors of a run that the search has acted on stay, or playing it again would take another path.
-	if stored.Status != result.Completed || stored.Summary == nil || step.decisive && stored.Summary.Verdict == result.VerdictIncomplete {
+	actedOn := stored.Status == result.Completed && stored.Trial.Score != nil
+	if !actedOn || step.decisive && stored.Summary.Verdict == result.VerdictIncomplete {
 		if err := l.execute(ctx, p, stored, contents); err != nil {
 			return nil, err
 		}

@@ -60,8 +60,8 @@ func (a *app) resumeOptimization(ctx context.Context, name string, r *running, l
 	if err != nil || !optimize.Owns(runs[0].Run) {
 		return false, nil // resuming runs meets the same error, and reports it
 	}
-	if r.format != "text" && r.format != "json" || len(r.files) > 0 || r.baselineName != "" {
-		return true, usagef("%s is an optimization, which has the formats text and json, and no --report or --baseline", name)
+	if r.format != "text" && r.format != "json" || len(r.files) > 0 || r.baselineName != "" || a.temporal.Detach {
+		return true, usagef("%s is an optimization, which has the formats text and json, and no --report, --baseline or --detach", name)
 	}
 	found, err := optimize.Resume(ctx, a.engine, runs[0].Run.Group, optimize.Options{Local: local, OnCandidate: a.logCandidate})
 	if found == nil {

@@ -99,7 +99,7 @@ func (b *builder) readSplits(s *spec.Optimize) {
 		"train": &splits.Feedback, "validation": &splits.Validation, "test": &splits.Holdout,
 	}
 	assigned := make([]*[]int, b.data.Records)
-	b.scans = append(b.scans, scan{func(index int, vars dsl.Vars) {
+	b.scans = append(b.scans, scan{visit: func(index int, vars dsl.Vars) {
 		input, _ := vars.Lookup(varInput)
 		fields, _ := input.(map[string]any)
 		label, _ := fields[s.Split.Value].(string)
@@ -107,7 +107,7 @@ func (b *builder) readSplits(s *spec.Optimize) {
 			found, _ := value.Encode(fields[s.Split.Value]) // it was read from JSON
 			failures.note(index, fmt.Errorf("it is %.40s", found))
 		}
-	}, func() {
+	}, done: func() {
 		if failures.count > 0 {
 			b.obstruct(s.Split.Node.Span().Errorf("bad-record", "`%s` names no split in %s", s.Split.Value, failures.describe(b.data.Data)).
 				Hintf("make it feedback, pareto or holdout (or train, validation or test) in every record"))

@@ -1,0 +1,3 @@
+- description: fail from YAML
+  vars: {city: Paris}
+  assert: [{type: equals, value: Paris}]

@@ -1,0 +1,4 @@
+- role: system
+  content: "{{n}}"
+- role: user
+  content: "say: {{out}}"

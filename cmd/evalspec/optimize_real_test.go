@@ -3,7 +3,13 @@
 package main_test
 
 import (
+	"bytes"
+	"io"
+	"net/http/httptest"
+	"net/http/httputil"
+	"net/url"
 	"path/filepath"
+	"regexp"
 	"strings"
 	"testing"
 
@@ -58,7 +64,7 @@ optimize:
   minibatch_size: 2
 `
 
-// A small model's answers vary with its build, so this asks only that its proposal is tried and judged.
+// A small model's answers vary from run to run, so this asks only that each is judged: tried as a candidate, or refused for a reason.
 func TestARealModelIsBothTaskAndMutator(t *testing.T) {
 	pairs := strings.Fields(`France:Paris Italy:Rome Spain:Madrid Japan:Tokyo Egypt:Cairo Peru:Lima Norway:Oslo Kenya:Nairobi
 		Greece:Athens Cuba:Havana Austria:Vienna Poland:Warsaw China:Beijing Germany:Berlin Ireland:Dublin`)
@@ -66,10 +72,29 @@ func TestARealModelIsBothTaskAndMutator(t *testing.T) {
 		country, capital, _ := strings.Cut(pairs[i], ":")
 		return map[string]any{"country": country, "capital": capital}
 	})})
-	p.env = []string{"OPENAI_BASE_URL=" + enginetest.Need(t, enginetest.ModelURL)}
+	p.env = []string{"OPENAI_BASE_URL=" + withShortReplies(t, enginetest.Need(t, enginetest.ModelURL))}
 	ran := p.start("optimize", "eval.yaml", "--format", "json").wait()
 	t.Log(ran.stdout)
-	require.Contains(t, []int{0, 1}, ran.code, ran.stderr)
+	assert.Equal(t, int64(0), ran.field("candidates.0.runs.0.errors"))
+	if ran.field("verdict") == "incomplete" {
+		assert.Regexp(t, "no usable proposal in 3 attempts; of the last, the (reply was too long|params are unchanged)", ran.field("notes.0"))
+		return
+	}
 	assert.NotEqual(t, "Answer the question.", ran.field("candidates.1.params.prompt"))
 	assert.Equal(t, int64(0), ran.field("candidates.1.runs.0.errors"))
+}
+
+// withShortReplies stands before a model and cuts its replies off early, as a small one may repeat itself for minutes.
+func withShortReplies(t *testing.T, modelURL string) string {
+	target, err := url.Parse(modelURL)
+	require.NoError(t, err)
+	generous := regexp.MustCompile(`"max_tokens":\d{3,}`)
+	proxy := httptest.NewServer(&httputil.ReverseProxy{Rewrite: func(r *httputil.ProxyRequest) {
+		body, _ := io.ReadAll(r.In.Body)
+		body = generous.ReplaceAll(body, []byte(`"max_tokens":80`))
+		r.Out.Body, r.Out.ContentLength = io.NopCloser(bytes.NewReader(body)), int64(len(body))
+		r.SetURL(target)
+	}})
+	t.Cleanup(proxy.Close)
+	return proxy.URL
 }

@@ -2,7 +2,12 @@
 // They describe runs made from a spec and runs that arrived over HTTP alike.
 package result
 
-import "time"
+import (
+	"maps"
+	"slices"
+	"strings"
+	"time"
+)
 
 // Status is where a run is in its life.
 type Status string
@@ -63,6 +68,15 @@ type Run struct {
 	URL string `json:"url,omitempty"`
 	// UploadError says why the last upload failed.
 	UploadError string `json:"upload_error,omitempty"`
+}
+
+// CombinationSuffix is what a matrix adds to the name of one of its runs: " (small, 0.7)".
+func CombinationSuffix(combination map[string]string) string {
+	var labels []string
+	for _, name := range slices.Sorted(maps.Keys(combination)) {
+		labels = append(labels, combination[name])
+	}
+	return " (" + strings.Join(labels, ", ") + ")"
 }
 
 // Ref names a project or an evaluation, by either field or both.

@@ -62,6 +62,8 @@ type EvaluatorSummary struct {
 
 	// The fields below are not set for a group.
 
+	// Unscored counts the outputs that had nothing to score, as when a for_each list is empty.
+	Unscored int `json:"unscored,omitzero"`
 	// Dimensions is keyed by dimension, then by label.
 	Dimensions map[string]map[string]*EvaluatorSummary `json:"dimensions,omitempty"`
 	Histogram  []Bin                                   `json:"histogram,omitempty"`

@@ -1,12 +1,10 @@
 package plan
 
 import (
-	"cmp"
 	"context"
 	"os"
 	"path/filepath"
 	"slices"
-	"strings"
 
 	"github.com/evalspec/evalspec/dsl"
 	"github.com/evalspec/evalspec/engine/internal/dataset"
@@ -56,7 +54,9 @@ type compiler struct {
 	spec   *spec.Spec
 	found  spec.Diagnostics
 	limits limits.Set
-	data   Given
+	// data has all the records, and selected those of an earlier combination, if they are the same for each.
+	data     Given
+	selected *dataset.Set
 	// storedData is set if the dataset was left on its server.
 	storedData bool
 }
@@ -65,11 +65,15 @@ type compiler struct {
 type builder struct {
 	*compiler
 	plan *Plan
+	// data has the records that this combination selects.
+	data Given
 	// static reads params and metadata, and task adds the record; env is for connection settings.
 	static, task *dsl.Env
 	output       *shape.Shape
 	// scans are the checks that need every record; they share one pass.
 	scans []scan
+	// generationScans are those that also need every generation's index.
+	generationScans []scan
 	// promptBytes is the size of the task's requests, over all records.
 	promptBytes int
 }
@@ -96,9 +100,11 @@ func Compile(ctx context.Context, path string, options Options) ([]*Plan, spec.D
 
 // build runs every stage whatever the others found, so that no mistake hides another.
 func (c *compiler) build(combination []choice) *Plan {
-	b := &builder{compiler: c, plan: &Plan{Data: c.data.Data, Limits: c.limits, StoredData: c.storedData}}
-	b.describeRun()
+	b := &builder{compiler: c, data: c.data, plan: &Plan{Limits: c.limits, StoredData: c.storedData}}
+	b.countRun()
 	b.compileParams(combination) // first, as every expression may read them
+	b.describeRun()
+	b.selectRecords()
 	b.compileProviders()
 	b.compileTask() // gives the type of output
 	b.compileLets()
@@ -113,30 +119,6 @@ func (c *compiler) build(combination []choice) *Plan {
 	b.compileBudget() // needs the outline's models
 	b.freeze()
 	return b.plan
-}
-
-func (b *builder) describeRun() {
-	s := b.spec
-	name := s.Name.Or(strings.TrimSuffix(filepath.Base(b.path), filepath.Ext(b.path)))
-	metadata := map[string]any{}
-	if s.Metadata != nil {
-		metadata, _ = s.Metadata.Value().(map[string]any)
-		for _, entry := range s.Metadata.Entries {
-			b.refuseReservedKey(entry.Key, result.ReservedKey)
-		}
-	}
-	b.plan.Run = result.Run{
-		Name:           name,
-		Description:    s.Description.Value,
-		Tags:           texts(s.Tags),
-		Metadata:       metadata,
-		Evaluation:     result.Ref{Name: name},
-		Spec:           slashed(b.path),
-		Records:        b.data.Records,
-		NumGenerations: cmp.Or(b.data.Generations, s.NumGenerations.Or(1)),
-		Evaluators:     []result.Evaluator{},
-		MaxErrorRate:   s.MaxErrorRate.Value,
-	}
 }
 
 func (b *builder) freeze() {

@@ -28,6 +28,18 @@ func (t Texts) Render(ctx context.Context, vars dsl.Vars) (map[string]string, er
 	return texts, nil
 }
 
+// Encoding returns the templates that encode a value of `env`, as a Basic credential does, and are the same for every record.
+func (t Texts) Encoding() Texts {
+	derived := maps.Clone(t)
+	maps.DeleteFunc(derived, func(_ string, template *dsl.Template) bool {
+		reads := func(variable string) bool {
+			return slices.ContainsFunc(template.Reads(), func(read dsl.Read) bool { return read.Variable == variable })
+		}
+		return !reads(varEnv) || reads(varInput) || reads(varGeneration) || !strings.Contains(template.Source(), "encode(")
+	})
+	return derived
+}
+
 func (b *builder) connectionHeaders(env *dsl.Env, entries []spec.Named[spec.Text]) Texts {
 	headers := Texts{}
 	for _, entry := range entries {

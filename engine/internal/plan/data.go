@@ -10,7 +10,7 @@ import (
 	"github.com/evalspec/evalspec/spec/value"
 )
 
-// readData types the records, from all of them, and then selects those that run.
+// readData types the records, from all of them.
 func (c *compiler) readData() {
 	d := c.spec.Dataset
 	switch {
@@ -32,22 +32,43 @@ func (c *compiler) readData() {
 	if set != nil {
 		c.data.Input = set.Shape()
 	}
-	where := c.expr(c.Env.With("input", c.data.Input), d.Where, shape.Bool)
-	if set == nil || found.HasErrors() {
-		return
+	if !found.HasErrors() {
+		c.data.Data = set
 	}
-	if where != nil && !c.Skim {
-		set = c.filter(set, where, d.Where.Node)
-	}
-	if d.Sample.IsSet() {
-		set = set.Sample(d.Sample.Value, d.Seed.Value)
-	}
-	for _, limit := range []int{d.Limit.Value, c.Flags.Limit} {
-		if limit > 0 && limit < set.Len() {
-			set = set.Keep(firstIndexes(limit))
+}
+
+// selectRecords applies `where`, `sample` and the limits. Combinations share the outcome, unless `where` reads their params.
+func (b *builder) selectRecords() {
+	if d := b.spec.Dataset; d != nil && b.Given == nil {
+		where := b.expr(b.static.With(varInput, b.data.Input), d.Where, shape.Bool)
+		if b.data.Data != nil {
+			if b.selected == nil || !b.plan.readsOnly(where, func(read dsl.Read) bool { return read.Variable == varInput }) {
+				b.selected = b.selection(d, where)
+			}
+			b.data.Data, b.data.Records = b.selected, b.selected.Len()
 		}
 	}
-	c.data.Data, c.data.Records = set, set.Len()
+	b.plan.Data, b.plan.Run.Records = b.data.Data, b.data.Records
+}
+
+func (b *builder) selection(d *spec.Dataset, where *Expr) *dataset.Set {
+	set := b.data.Data
+	if where != nil && !b.Skim {
+		set = b.filter(set, where, d.Where.Node)
+	}
+	most := set.Len()
+	for _, limit := range []int{d.Sample.Value, d.Limit.Value, b.Flags.Limit} {
+		if limit > 0 {
+			most = min(most, limit)
+		}
+	}
+	switch {
+	case most == set.Len():
+		return set
+	case d.Sample.IsSet():
+		return set.Sample(most, d.Seed.Value) // the first of a sample would all be from the top of the file
+	}
+	return set.Keep(firstIndexes(most))
 }
 
 // deferStoredData types a server's dataset by the spec's schema, since checking a spec opens no connection.
@@ -61,7 +82,6 @@ func (c *compiler) deferStoredData(d *spec.Dataset) {
 			c.data.Input, unchecked = schema.Shape(), "its records and their number"
 		}
 	}
-	c.expr(c.Env.With("input", c.data.Input), d.Where, shape.Bool)
 	warning := d.Studio.Node.KeySpan().Warnf("unchecked-dataset", "this dataset is on a server, so %s are left for `run` to check", unchecked)
 	if d.Schema == nil {
 		warning = warning.Hintf("add `schema` to have the fields checked here")
@@ -69,11 +89,11 @@ func (c *compiler) deferStoredData(d *spec.Dataset) {
 	c.found.Add(warning)
 }
 
-func (c *compiler) filter(set *dataset.Set, where *Expr, at *spec.Node) *dataset.Set {
+func (b *builder) filter(set *dataset.Set, where *Expr, at *spec.Node) *dataset.Set {
 	wanted := make([]bool, set.Len())
 	var failures recordFailures
-	c.visit(set, func(index int, record any) {
-		v, err := where.Eval(c.ctx, dsl.Values{"input": record})
+	b.visit(set, func(index int, record any) {
+		v, err := where.Eval(b.ctx, b.plan.NewFrame(b.ctx, record, 0))
 		keep, isBool := v.(bool)
 		if err == nil && !isBool {
 			err = fmt.Errorf("it gives %s, not true or false", value.Describe(v))
@@ -82,7 +102,7 @@ func (c *compiler) filter(set *dataset.Set, where *Expr, at *spec.Node) *dataset
 		failures.note(index, err)
 	})
 	if failures.count > 0 {
-		c.found.Add(at.Span().Errorf("bad-record", "`where` fails for %s", failures.describe(set)).
+		b.found.Add(at.Span().Errorf("bad-record", "`where` fails for %s", failures.describe(set)).
 			Hintf("make it true or false for every record"))
 		return set
 	}
@@ -93,7 +113,7 @@ func (c *compiler) filter(set *dataset.Set, where *Expr, at *spec.Node) *dataset
 		}
 	}
 	if len(kept) == 0 {
-		c.found.Add(at.Span().Errorf("empty-dataset", "`where` selects none of the %s records", count(set.Len())).
+		b.found.Add(at.Span().Errorf("empty-dataset", "`where` selects none of the %s records", count(set.Len())).
 			Hintf("loosen it: a run with no records proves nothing"))
 		return set
 	}

@@ -7,6 +7,7 @@ import (
 	"github.com/evalspec/evalspec/dsl"
 	"github.com/evalspec/evalspec/engine/result"
 	"github.com/evalspec/evalspec/spec"
+	"github.com/evalspec/evalspec/spec/shape"
 )
 
 // Evaluator is how one metric is scored. Its declaration is in Run.Evaluators, at the same index.
@@ -80,8 +81,7 @@ func (b *builder) compileLets() {
 }
 
 func (b *builder) checkName(name spec.Text) bool {
-	isLet := slices.ContainsFunc(b.plan.Lets, func(let Named) bool { return let.Name == name.Value })
-	if isLet || slices.Contains(takenNames, name.Value) {
+	if _, isLet := b.plan.letNamed(name.Value); isLet || slices.Contains(takenNames, name.Value) {
 		b.found.Add(name.Node.Span().Errorf("bad-name", "`%s` is already a variable", name.Value).Hintf("choose another name"))
 		return false
 	}
@@ -95,7 +95,7 @@ func (b *builder) checkName(name spec.Text) bool {
 func (b *builder) compileEvaluators() {
 	lets := b.plan.Scope.Env
 	withScores := func() Scope {
-		return Scope{lets.With(varScores, b.plan.scoresShape(false)), b.plan.scoresShape(true)}
+		return b.plan.scoreScope(lets, func(env *dsl.Env, scores *shape.Shape) *dsl.Env { return env.With(varScores, scores) })
 	}
 	for _, entry := range b.spec.Evaluators {
 		s := entry.Value
@@ -181,7 +181,7 @@ func (b *builder) compileScoring(e *Evaluator, s *spec.Evaluator, scope Scope, d
 	}
 	b.refuseCalling(s.Calling, "a CEL scorer makes no call")
 	if s.ScorerFrom.IsSet() {
-		e.From = b.compileFrom(e, s, scope)
+		b.compileFrom(e, s, scope)
 		return ""
 	}
 	e.Scorer = b.exprIn(scope, s.Scorer)

@@ -1,11 +1,13 @@
 package plan
 
 import (
+	"cmp"
 	"context"
 	"slices"
 	"strings"
 
 	"github.com/evalspec/evalspec/dsl"
+	"github.com/evalspec/evalspec/engine/result"
 	"github.com/evalspec/evalspec/spec"
 	"github.com/evalspec/evalspec/spec/shape"
 )
@@ -13,8 +15,8 @@ import (
 // Expr is a compiled expression.
 type Expr struct {
 	*dsl.Expr
-	// truths is set where boolean scores are read as true and false rather than as 1 and 0.
-	truths bool
+	// truths has the scores that are read as true and false rather than as 1 and 0.
+	truths scoreTypes
 }
 
 // Eval gives the expression's value.
@@ -28,36 +30,37 @@ func (x *Expr) Explain(ctx context.Context, vars dsl.Vars) []dsl.Part {
 }
 
 func (x *Expr) view(vars dsl.Vars) dsl.Vars {
-	if !x.truths {
+	if len(x.truths) == 0 {
 		return vars
 	}
-	truths, _ := vars.Lookup(varTruths)
-	return With(vars, dsl.Values{varScores: truths})
+	return truthView{vars, x.truths}
 }
 
 // Scope is the variables that an expression may read.
 type Scope struct {
 	*dsl.Env
-	// truths types `scores` with booleans; nil where there are no scores.
-	truths *shape.Shape
+	// evaluators are those whose scores can be read, and withScores types them anew. Both may be nil.
+	evaluators []result.Evaluator
+	withScores func(*dsl.Env, scoreTypes) *dsl.Env
 }
 
-// Compile types an expression. A boolean score is a number, so that scores can be weighed, and a
-// boolean in an expression that only types that way, such as `scores.valid && scores.polite`.
+// Compile types an expression.
 func (s Scope) Compile(source string, want ...shape.Kind) (*Expr, []dsl.Problem) {
-	x, problems := compileAs(s.Env, source, want)
-	if x != nil {
-		return &Expr{Expr: x}, nil
+	env, truths := s.Env, s.truths(source, want)
+	if len(truths) > 0 {
+		env = s.withScores(env, truths)
 	}
-	if s.truths != nil {
-		if x, _ = compileAs(s.With(varScores, s.truths), source, want); x != nil {
-			return &Expr{Expr: x, truths: true}, nil
-		}
+	x, problems := compileAs(env, source, want)
+	if x == nil {
+		return nil, problems
 	}
-	return nil, problems
+	return &Expr{x, truths}, nil
 }
 
-func (s Scope) with(name string, of *shape.Shape) Scope { return Scope{s.With(name, of), s.truths} }
+func (s Scope) with(name string, of *shape.Shape) Scope {
+	s.Env = s.With(name, of)
+	return s
+}
 
 func compileAs(env *dsl.Env, source string, want []shape.Kind) (*dsl.Expr, []dsl.Problem) {
 	x, problems := env.Compile(source)
@@ -116,6 +119,9 @@ func (c *compiler) exprIn(scope Scope, text spec.Text, want ...shape.Kind) *Expr
 	}
 	c.announce(text.Node, scope.Env)
 	x, problems := scope.Compile(text.Value, want...)
+	for i := range problems {
+		problems[i].Hint = cmp.Or(c.whyUnreadable(problems[i]), problems[i].Hint)
+	}
 	c.found.Add(dsl.Diagnose(text.Node, problems)...)
 	return x
 }

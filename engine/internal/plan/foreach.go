@@ -114,7 +114,7 @@ func (b *builder) bound(e *Evaluator, s *spec.Evaluator) {
 	}
 	list := e.ForEach.Shape()
 	measured, wasMeasured := b.data.Bounds[e.Name]
-	fromInput := b.knownBeforeRun(e.ForEach)
+	fromInput := b.plan.knownBeforeRun(e.ForEach)
 	switch {
 	case s.MaxItems.IsSet():
 		e.MaxItems = s.MaxItems.Value
@@ -147,7 +147,7 @@ func (b *builder) measure(e *Evaluator, s *spec.Evaluator) {
 		defer mutex.Unlock()
 		longest = max(longest, len(items))
 	}
-	b.scans = append(b.scans, scan{visit, func() {
+	b.scanEvaluator(e, scan{visit, func() {
 		if over.count > 0 {
 			b.found.Add(s.MaxItems.Node.Span().Warnf("too-many-items", "the list is too long in %s", over.describe(b.data.Data)).
 				Hintf("that is an error score; raise `max_items` to %d, or remove it", longest))
@@ -175,18 +175,4 @@ func (b *builder) skippedBeforeRun(e *Evaluator, vars dsl.Vars) bool {
 	}
 	applies, err := e.Applies(b.ctx, vars) // one that needs the output fails here
 	return err == nil && !applies
-}
-
-// knownBeforeRun reports whether an expression reads only the record, the params and the given names.
-func (b *builder) knownBeforeRun(x *Expr, also ...string) bool {
-	for _, read := range x.Reads() {
-		if read.Variable == varInput || read.Variable == varParams || read.Variable == varMetadata || slices.Contains(also, read.Variable) {
-			continue
-		}
-		at := slices.IndexFunc(b.plan.Lets, func(let Named) bool { return let.Name == read.Variable })
-		if at < 0 || (b.plan.Lets[at].Expr != nil && !b.knownBeforeRun(b.plan.Lets[at].Expr)) {
-			return false
-		}
-	}
-	return true
 }

@@ -27,8 +27,6 @@ const (
 	varStatistics  = "statistics"
 	varRecords     = "records"
 	varRunScores   = "run_scores"
-	// varTruths is `scores` with its booleans as true and false; no expression can name it.
-	varTruths = "scores as booleans"
 )
 
 // Frame gives the variables their values for one generation. One goroutine uses it at a time.
@@ -70,8 +68,8 @@ func (f *Frame) Lookup(name string) (any, bool) {
 		return f.plan.Run.Metadata, true
 	case varGeneration:
 		return (*generationObject)(f), true
-	case varScores, varTruths:
-		return scoresObject{f.plan, f.Generation, name == varTruths}, true
+	case varScores:
+		return scoresObject{plan: f.plan, generation: f.Generation}, true
 	case varEnv:
 		return f.Env, true
 	}

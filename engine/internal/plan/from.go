@@ -58,16 +58,16 @@ func (f *From) Scorer(ctx context.Context, vars dsl.Vars) (*Expr, error) {
 }
 
 // compileFrom arranges for every record's checks to be compiled before the run.
-func (b *builder) compileFrom(e *Evaluator, s *spec.Evaluator, scope Scope) *From {
+func (b *builder) compileFrom(e *Evaluator, s *spec.Evaluator, scope Scope) {
 	from := &From{source: b.exprIn(scope, s.ScorerFrom, shape.String), scope: scope, kept: map[string]*Expr{}}
-	if from.source == nil || (s.ForEach.IsSet() && e.ForEach == nil) {
-		return from
+	if e.From = from; from.source == nil || (s.ForEach.IsSet() && e.ForEach == nil) {
+		return
 	}
 	at := s.ScorerFrom.Node.Span()
-	if !b.knownBeforeRun(from.source, e.As, varIndex) || (e.ForEach != nil && !b.knownBeforeRun(e.ForEach)) {
+	if !b.plan.knownBeforeRun(from.source, e.As, varIndex) || !b.plan.knownBeforeRun(e.ForEach) {
 		b.found.Add(at.Errorf("check-from-output", "a check must come from the record: the system under test may not write its own").
 			Hintf("let `from` and `for_each` read only `input` and `params`"))
-		return from
+		return
 	}
 	var failures recordFailures
 	check := func(index int, vars dsl.Vars) {
@@ -86,11 +86,10 @@ func (b *builder) compileFrom(e *Evaluator, s *spec.Evaluator, scope Scope) *Fro
 			}
 		}
 	}
-	b.scans = append(b.scans, scan{visit, func() {
+	b.scanEvaluator(e, scan{visit, func() {
 		for _, failure := range failures.kept {
 			b.found.Add(b.data.Data.Place(failure.index).Errorf("bad-check", "this record's check for `%s` is wrong: %v", e.Name, failure.err).
 				Hintf("fix it in the data%s", failures.others()))
 		}
 	}})
-	return from
 }

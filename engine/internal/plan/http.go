@@ -6,6 +6,7 @@ import (
 	"fmt"
 	"maps"
 	"slices"
+	"strings"
 
 	"github.com/evalspec/evalspec/dsl"
 	"github.com/evalspec/evalspec/engine/internal/call"
@@ -52,6 +53,9 @@ func (h *HTTP) Render(ctx context.Context, vars dsl.Vars) (request task.Request,
 	return request, nil
 }
 
+// Headers are the request's, as templates.
+func (h *HTTP) Headers() Texts { return h.headers }
+
 // FindError renders the connection settings with no record, and returns the first error that matches target.
 func (h *HTTP) FindError(ctx context.Context, vars dsl.Vars, target error) error {
 	for _, template := range append([]*dsl.Template{h.url}, slices.Collect(maps.Values(h.headers))...) {
@@ -64,16 +68,23 @@ func (h *HTTP) FindError(ctx context.Context, vars dsl.Vars, target error) error
 
 // Output picks the output from a response.
 func (h *HTTP) Output(ctx context.Context, vars dsl.Vars, response any) (any, error) {
+	parts, _ := response.(map[string]any)
 	if h.output == nil {
-		parts, _ := response.(map[string]any)
 		return parts["body"], nil
 	}
-	output, err := h.output.Eval(ctx, With(vars, dsl.Values{varResponse: response}))
+	headers, _ := parts["headers"].(map[string]any)
+	read := fields{"status": parts["status"], "headers": responseHeaders{headers}, "body": parts["body"]}
+	output, err := h.output.Eval(ctx, With(vars, dsl.Values{varResponse: read}))
 	if err != nil {
 		return nil, fmt.Errorf("output: %w", err)
 	}
 	return output, nil
 }
+
+// responseHeaders has its names in lower case, and finds them in any.
+type responseHeaders struct{ fields }
+
+func (h responseHeaders) Field(name string) (any, bool) { return h.fields.Field(strings.ToLower(name)) }
 
 func (h *HTTP) size(ctx context.Context, vars dsl.Vars) (int, error) {
 	if h.url == nil {

@@ -60,7 +60,7 @@ func (b *builder) compileCalledScoring(e *Evaluator, s *spec.Evaluator, scope Sc
 		}}
 		return result.Numbers
 	}
-	e.Judge = b.compileJudge(s.Judge, scope)
+	e.Judge = b.compileJudge(e, s.Judge, scope)
 	e.Judge.GivesLabels = len(e.Judge.Form.Labels) > 0 && classifies(declared.Statistics) && fits(shapeOf(e.Expected), shape.String)
 	switch {
 	case e.Judge.GivesLabels:
@@ -79,7 +79,7 @@ func (b *builder) templateOrOutput(scope Scope, node *spec.Node) *dsl.Template {
 	return b.template(scope.Env, node)
 }
 
-func (b *builder) compileJudge(s *spec.Judge, scope Scope) *Judge {
+func (b *builder) compileJudge(e *Evaluator, s *spec.Judge, scope Scope) *Judge {
 	j := &Judge{Model: b.model(s.Model), prompt: b.template(scope.Env, s.Prompt.Node), with: Texts{}}
 	j.Temperature = pointer(s.Temperature)
 	if s.MaxTokens.IsSet() {
@@ -94,7 +94,7 @@ func (b *builder) compileJudge(s *spec.Judge, scope Scope) *Judge {
 	for _, entry := range s.With {
 		j.with[entry.Name.Value] = b.template(scope.Env, entry.Value.Node)
 	}
-	if j.prompt != nil && !slices.ContainsFunc(j.prompt.Reads(), b.variesByGeneration) {
+	if j.prompt != nil && !b.plan.showsOutput(e, s.Prompt.Value, j.prompt.Reads()) {
 		// A verdict on an output that the judge never saw would be no verdict at all.
 		j.prompt, _ = scope.Template(s.Prompt.Value + "\n\nThe answer to judge:\n${{ output }}")
 	}
@@ -104,14 +104,6 @@ func (b *builder) compileJudge(s *spec.Judge, scope Scope) *Judge {
 		b.found.Add(s.Node.Get("with").KeySpan().Errorf("unused-key", "`with` feeds a `rubric`").Hintf("write these texts into the prompt as templates"))
 	}
 	return j
-}
-
-// variesByGeneration reports whether a read can bring in what is to be judged. A recorded output is a part of the input.
-func (b *builder) variesByGeneration(read dsl.Read) bool {
-	if read.Variable == varInput || read.Variable == varParams {
-		return b.plan.Task.Recorded != nil
-	}
-	return read.Variable != varMetadata
 }
 
 func (b *builder) compileRubric(j *Judge, s *spec.Judge, scope Scope) {

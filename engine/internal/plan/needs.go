@@ -90,18 +90,18 @@ func (b *builder) textNeeds() []need {
 	}
 	s := b.spec
 	if s.Name.IsSet() {
-		name("the evaluation", s.Name.Value, s.Name.Node.Span())
+		name("the evaluation", b.label(s.Name), s.Name.Node.Span())
 	} else {
 		name("the evaluation, which is the file's", b.plan.Run.Evaluation.Name, s.Node.Get("evalspec").KeySpan())
 	}
 	if s.System != nil && s.System.Name.IsSet() {
-		name("the system", s.System.Name.Value, s.System.Name.Node.Span())
+		name("the system", b.label(s.System.Name), s.System.Name.Node.Span())
 	}
 	if u := s.Upload; u != nil {
-		name("the run", u.Run.Value, u.Run.Node.Span())
+		name("the run", b.label(u.Run), u.Run.Node.Span())
 		for of, target := range map[string]*spec.Target{"the project": u.Project, "the evaluation": u.Evaluation} {
 			if target != nil {
-				name(of, target.Name.Value, target.Name.Node.Span())
+				name(of, b.label(target.Name), target.Name.Node.Span())
 			}
 		}
 	}

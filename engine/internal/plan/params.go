@@ -7,7 +7,6 @@ import (
 	"strings"
 
 	"github.com/evalspec/evalspec/dsl"
-	"github.com/evalspec/evalspec/engine/result"
 	"github.com/evalspec/evalspec/spec"
 	"github.com/evalspec/evalspec/spec/shape"
 	"github.com/evalspec/evalspec/spec/value"
@@ -88,14 +87,18 @@ func (b *builder) compileParams(combination []choice) {
 		}
 	}
 	b.declareVariables(shapes, templates)
-	b.describeSystem()
 }
 
 func (b *builder) declareVariables(params map[string]*shape.Shape, templates map[string]*spec.Node) {
 	plain := maps.Clone(params)
 	maps.DeleteFunc(plain, func(name string, _ *shape.Shape) bool { return templates[name] != nil })
-	b.static = b.Env.With(varParams, shape.ObjectOf(plain)).With(varMetadata, shape.Infer(b.plan.Run.Metadata)).
-		Explaining(varEnv, "`env` may be read only in a URL or a header, so that its values are never stored or sent to a model")
+	b.static = b.Env.With(varParams, shape.ObjectOf(plain)).
+		Explaining(varEnv, "`env` may be read only in a URL or a header, so that its values are never stored or sent to a model; give other values with --set")
+	b.describeMetadata(b.static)
+	b.static = b.static.With(varMetadata, shape.Infer(b.plan.Run.Metadata))
+	for _, let := range b.spec.Let {
+		b.static = b.static.Explaining(let.Name.Value, "a `let` is computed for each output, so only evaluators can read it")
+	}
 	perRecord := b.static.With(varInput, b.data.Input).
 		With(varGeneration, shape.ObjectOf(map[string]*shape.Shape{"index": shape.Of(shape.Int)})).
 		Explaining(varOutput, "the task makes `output`, so only evaluators can read it")
@@ -106,17 +109,6 @@ func (b *builder) declareVariables(params map[string]*shape.Shape, templates map
 	}
 	b.task = perRecord.With(varParams, shape.ObjectOf(params))
 	b.static = b.static.Explaining(varInput, "this value is the same for every record: read `params` or `metadata`")
-}
-
-func (b *builder) describeSystem() {
-	if b.spec.System == nil && len(b.plan.Params) == 0 {
-		return
-	}
-	system := &result.System{Name: b.plan.Run.Name, Params: b.plan.Params}
-	if b.spec.System != nil {
-		system.Name = b.spec.System.Name.Or(system.Name)
-	}
-	b.plan.Run.System = system
 }
 
 func (b *builder) refuseUnknownFlags(declared map[string]spec.Param) {

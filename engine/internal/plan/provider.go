@@ -34,6 +34,9 @@ func (p *Provider) Render(ctx context.Context, vars dsl.Vars) (model.Provider, e
 	return settings, nil
 }
 
+// Headers are those of each request, as templates.
+func (p *Provider) Headers() Texts { return p.headers }
+
 // KeyEnv is the variable that the spec names for the provider's key, if any.
 func (p *Provider) KeyEnv() string { return p.settings.KeyEnv }
 

@@ -14,27 +14,52 @@ import (
 
 // compileRunLevel compiles what comes after the scores: record metadata, run evaluators and run metadata.
 func (b *builder) compileRunLevel() {
-	generations := shape.ListOf(shape.ObjectOf(map[string]*shape.Shape{varOutput: b.output, varScores: b.plan.scoresShape(false)}))
-
-	afterRecord := b.plan.Scope
-	if b.plan.Run.NumGenerations > 1 {
-		const several = "a record has several generations here: read `generations[0].%s`, or map over `generations`"
-		afterRecord = Scope{Env: b.task.Explaining(varOutput, fmt.Sprintf(several, varOutput)).Explaining(varScores, fmt.Sprintf(several, varScores))}
-	}
-	b.plan.RecordMetadata = b.compileMetadata(afterRecord.with(varGenerations, generations), b.spec.RecordMetadata)
-
-	record := shape.ObjectOf(map[string]*shape.Shape{
-		"id": shape.Of(shape.String), varInput: b.data.Input, varMetadata: shape.MapOf(shape.Of(shape.Dyn)), varGenerations: generations,
-	})
-	const perRecord = "this is computed once for the run: read `statistics`, or map over `records`"
-	afterRun := b.static.With(varParams, shape.Infer(b.plan.Params)).With(varRecords, shape.ListOf(record)).With(varStatistics, b.statisticsShape()).
-		Explaining(varInput, perRecord).Explaining(varOutput, perRecord).Explaining(varScores, perRecord)
+	b.plan.RecordMetadata = b.compileMetadata(b.afterRecord(), b.spec.RecordMetadata)
+	afterRun := b.afterRun()
 	runScores := map[string]*shape.Shape{}
 	for _, entry := range b.spec.RunEvaluators {
 		b.compileRunEvaluator(afterRun, entry)
 		runScores[entry.Name.Value] = shape.Of(shape.Dyn)
 	}
-	b.plan.RunMetadata = b.compileMetadata(Scope{Env: afterRun.With(varRunScores, shape.ObjectOf(runScores))}, b.spec.RunMetadata)
+	b.plan.RunMetadata = b.compileMetadata(afterRun.with(varRunScores, shape.ObjectOf(runScores)), b.spec.RunMetadata)
+}
+
+func (b *builder) generationsShape(scores *shape.Shape) *shape.Shape {
+	return shape.ListOf(shape.ObjectOf(map[string]*shape.Shape{varOutput: b.output, varScores: scores}))
+}
+
+// afterRecord is what record_metadata may read. With several generations, that is only what they all share.
+func (b *builder) afterRecord() Scope {
+	env, single := b.plan.Scope.Env, b.plan.Run.NumGenerations == 1
+	if !single {
+		const several = "a record has several generations here: read `generations[0].%s`, or map over `generations`"
+		env = b.task.Explaining(varOutput, fmt.Sprintf(several, varOutput)).Explaining(varScores, fmt.Sprintf(several, varScores))
+		for _, let := range b.plan.Lets {
+			if b.plan.readsOnly(let.Expr, isOfRecord) {
+				env = env.With(let.Name, shapeOf(let.Expr))
+			} else {
+				env = env.Explaining(let.Name, "this `let` differs between a record's generations: map over `generations`")
+			}
+		}
+	}
+	return b.plan.scoreScope(env, func(env *dsl.Env, scores *shape.Shape) *dsl.Env {
+		if single {
+			env = env.With(varScores, scores)
+		}
+		return env.With(varGenerations, b.generationsShape(scores))
+	})
+}
+
+// afterRun is what run evaluators may read.
+func (b *builder) afterRun() Scope {
+	const perRecord = "this is computed once for the run: read `statistics`, or map over `records`"
+	env := b.static.With(varParams, shape.Infer(b.plan.Params)).With(varStatistics, b.statisticsShape()).
+		Explaining(varInput, perRecord).Explaining(varOutput, perRecord).Explaining(varScores, perRecord)
+	return b.plan.scoreScope(env, func(env *dsl.Env, scores *shape.Shape) *dsl.Env {
+		return env.With(varRecords, shape.ListOf(shape.ObjectOf(map[string]*shape.Shape{
+			"id": shape.Of(shape.String), varInput: b.data.Input, varMetadata: shape.MapOf(shape.Of(shape.Dyn)), varGenerations: b.generationsShape(scores),
+		})))
+	})
 }
 
 func (b *builder) compileMetadata(scope Scope, entries []spec.Named[spec.Text]) []Named {
@@ -44,7 +69,7 @@ func (b *builder) compileMetadata(scope Scope, entries []spec.Named[spec.Text]) 
 	return b.exprs(scope, entries)
 }
 
-func (b *builder) compileRunEvaluator(env *dsl.Env, entry spec.Named[*spec.RunEvaluator]) {
+func (b *builder) compileRunEvaluator(scope Scope, entry spec.Named[*spec.RunEvaluator]) {
 	s := entry.Value
 	if s == nil {
 		s = &spec.RunEvaluator{}
@@ -53,7 +78,7 @@ func (b *builder) compileRunEvaluator(env *dsl.Env, entry spec.Named[*spec.RunEv
 		b.found.Add(entry.Name.Node.Span().Errorf("duplicate-name", "there is already an evaluator called `%s`", entry.Name.Value).
 			Hintf("evaluators and run evaluators share their names: call this one `%s_overall`, say", entry.Name.Value))
 	}
-	x := b.expr(env, s.Scorer)
+	x := b.exprIn(scope, s.Scorer)
 	declared := b.declare(entry.Name, s.Metric)
 	declared.Kind = b.scoreKind(s.Scorer.Node, shapeOf(x), nil)
 	if declared.Kind == result.Labels && s.Goal != nil {

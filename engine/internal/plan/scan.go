@@ -8,6 +8,7 @@ import (
 
 	"github.com/evalspec/evalspec/dsl"
 	"github.com/evalspec/evalspec/engine/internal/dataset"
+	"github.com/evalspec/evalspec/engine/internal/limits"
 )
 
 // scan is a check over every selected record. visit is called from many goroutines, then done once.
@@ -18,18 +19,37 @@ type scan struct {
 
 // scanRecords makes the one extra pass over the data, if any check has asked for it.
 func (b *builder) scanRecords() {
-	if len(b.scans) == 0 || b.data.Data == nil || b.Skim {
+	all := slices.Concat(b.scans, b.generationScans)
+	if len(all) == 0 || b.data.Data == nil || b.Skim {
 		return
 	}
+	generations := min(b.plan.Run.NumGenerations, b.limits[limits.NumGenerations]) // more than that is refused
 	b.visit(b.data.Data, func(index int, record any) {
-		vars := b.plan.NewFrame(b.ctx, record, 0)
-		vars.Env = anyEnv{}
-		for _, s := range b.scans {
-			s.visit(index, vars)
+		for generation, scans := 0, all; generation < generations && len(scans) > 0; generation, scans = generation+1, b.generationScans {
+			vars := b.plan.NewFrame(b.ctx, record, generation)
+			vars.Env = anyEnv{}
+			for _, s := range scans {
+				s.visit(index, vars)
+			}
 		}
 	})
-	for _, s := range b.scans {
+	for _, s := range all {
 		s.done()
+	}
+}
+
+// scanEvaluator adds a check of what an evaluator scores, for each generation if that can differ between them.
+func (b *builder) scanEvaluator(e *Evaluator, s scan) {
+	reads := []*Expr{e.When, e.ForEach}
+	if e.From != nil {
+		reads = append(reads, e.From.source)
+	}
+	if slices.ContainsFunc(reads, func(x *Expr) bool {
+		return !b.plan.readsOnly(x, func(read dsl.Read) bool { return !isGenerationIndex(read) })
+	}) {
+		b.generationScans = append(b.generationScans, s)
+	} else {
+		b.scans = append(b.scans, s)
 	}
 }
 
@@ -70,8 +90,11 @@ func (f *recordFailures) note(index int, err error) {
 	}
 	f.mutex.Lock()
 	defer f.mutex.Unlock()
-	f.count++
 	at := sort.Search(len(f.kept), func(i int) bool { return f.kept[i].index > index })
+	if at > 0 && f.kept[at-1].index == index && f.kept[at-1].err.Error() == err.Error() {
+		return // the same again, in another generation
+	}
+	f.count++
 	f.kept = slices.Insert(f.kept, at, recordFailure{index, err})
 	f.kept = f.kept[:min(len(f.kept), maxRecordFailures)]
 }

@@ -3,7 +3,10 @@ package plan
 import (
 	"fmt"
 	"slices"
+	"strings"
 
+	"github.com/evalspec/evalspec/dsl"
+	"github.com/evalspec/evalspec/engine/internal/stats"
 	"github.com/evalspec/evalspec/engine/result"
 	"github.com/evalspec/evalspec/spec/shape"
 )
@@ -12,7 +15,7 @@ import (
 type scoresObject struct {
 	plan       *Plan
 	generation *result.Generation
-	asBooleans bool
+	truths     scoreTypes
 }
 
 func (s scoresObject) Keys() []string {
@@ -43,8 +46,8 @@ func (s scoresObject) Field(name string) (any, bool) {
 			return fmt.Errorf("scores.%s failed: %s", name, score.Error), true
 		case score.Skipped:
 			skipped = true
-		case s.asBooleans && s.plan.Run.Evaluators[index].Kind == result.Booleans:
-			values = append(values, score.Value == any(int64(1)))
+		case s.truths[name] != "" && (score.Value == int64(0) || score.Value == int64(1)):
+			values = append(values, score.Value == int64(1))
 		default:
 			values = append(values, score.Value)
 		}
@@ -60,14 +63,14 @@ func (s scoresObject) Field(name string) (any, bool) {
 
 func (e *Evaluator) givesList() bool { return e.ForEach != nil || e.Repeats > 1 }
 
-// scoresShape types the scores of the evaluators that are compiled so far.
-func (p *Plan) scoresShape(asBooleans bool) *shape.Shape {
-	fields := make(map[string]*shape.Shape, len(p.Evaluators))
-	for i, e := range p.Evaluators {
+// scoresShape types the scores of the first few evaluators.
+func (p *Plan) scoresShape(few int, types scoreTypes) *shape.Shape {
+	fields := make(map[string]*shape.Shape, few)
+	for i, e := range p.Evaluators[:few] {
 		var one *shape.Shape
 		switch kind := p.Run.Evaluators[i].Kind; {
-		case kind == result.Booleans && asBooleans:
-			one = shape.Of(shape.Bool)
+		case types[e.Name] != "":
+			one = shape.Of(types[e.Name])
 		case kind == result.Booleans:
 			one = shape.Of(shape.Int)
 		case kind == result.Numbers:
@@ -82,4 +85,16 @@ func (p *Plan) scoresShape(asBooleans bool) *shape.Shape {
 		}
 	}
 	return shape.ObjectOf(fields)
+}
+
+// whyUnreadable is the hint for reading a score or a statistic that is spelt right, but is not there to be read.
+func (c *compiler) whyUnreadable(problem dsl.Problem) string {
+	holder, field, _ := strings.Cut(strings.Trim(problem.Message, "`"), "` has no field `")
+	if holder == varScores && slices.Contains(names(c.spec.Evaluators), field) {
+		return fmt.Sprintf("an evaluator can read only the scores of those above it: move `%s` up", field)
+	}
+	if _, err := stats.Parse(field); err == nil && strings.HasPrefix(holder, varStatistics+".") {
+		return fmt.Sprintf("add `%s` to that evaluator's `statistics`", field)
+	}
+	return ""
 }

@@ -2,9 +2,6 @@ package plan
 
 import (
 	"cmp"
-	"maps"
-	"slices"
-	"strings"
 	"time"
 
 	"github.com/evalspec/evalspec/dsl"
@@ -30,22 +27,18 @@ func (b *builder) compileUpload() {
 	if s := b.spec.Upload; s != nil {
 		b.plan.Upload.URL = b.connectionURL(b.static, s.URL.Node)
 		b.plan.Upload.BatchSize, b.plan.Upload.Timeout = s.BatchSize.Value, s.Timeout.Value
-		run.Project, run.Evaluation = refOf(s.Project), cmp.Or(refOf(s.Evaluation), run.Evaluation)
-		run.Name = s.Run.Or(run.Name)
+		run.Project, run.Evaluation = b.refOf(s.Project), cmp.Or(b.refOf(s.Evaluation), run.Evaluation)
+		run.Name = cmp.Or(b.label(s.Run), run.Name)
 	}
 	if len(run.Combination) > 0 && limits.Chars(run.Name) <= b.limits[limits.NameChars] {
-		var labels []string
-		for _, name := range slices.Sorted(maps.Keys(run.Combination)) {
-			labels = append(labels, run.Combination[name])
-		}
 		// The user did not write this name, so it is cut to fit rather than refused.
-		run.Name = limits.Cut(run.Name+" ("+strings.Join(labels, ", ")+")", b.limits[limits.NameChars])
+		run.Name = limits.Cut(run.Name+result.CombinationSuffix(run.Combination), b.limits[limits.NameChars])
 	}
 }
 
-func refOf(target *spec.Target) result.Ref {
+func (b *builder) refOf(target *spec.Target) result.Ref {
 	if target == nil {
 		return result.Ref{}
 	}
-	return result.Ref{Name: target.Name.Value, Slug: target.Slug.Value}
+	return result.Ref{Name: b.label(target.Name), Slug: b.label(target.Slug)}
 }

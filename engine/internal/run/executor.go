@@ -103,7 +103,16 @@ func (x *Executor) openModel(ctx context.Context, name plan.Model) (*model.Model
 	if err != nil {
 		return nil, err
 	}
+	x.hideEncoded(ctx, x.plan.Providers[name.Provider].Headers())
 	return model.Open(x.caller, provider, name.Name, x.machine.Getenv)
+}
+
+// hideEncoded makes secrets of the headers in which a variable's value can no longer be recognised.
+func (x *Executor) hideEncoded(ctx context.Context, headers plan.Texts) {
+	texts, _ := headers.Encoding().Render(ctx, x.connectionVars(ctx)) // the request has the error
+	for name, text := range texts {
+		x.caller.Secrets().AddKey(name, text)
+	}
 }
 
 func (x *Executor) connectionVars(ctx context.Context) dsl.Vars {

@@ -69,6 +69,7 @@ func (x *Executor) httpGenerator(ctx context.Context) (generator, error) {
 	if err := endpoint.FindError(ctx, x.connectionVars(ctx), errUnset); err != nil {
 		return nil, err
 	}
+	x.hideEncoded(ctx, endpoint.Headers())
 	return func(ctx context.Context, frame *plan.Frame, terms call.Terms) (call.Answer, error) {
 		frame.Env = x.env
 		request, err := endpoint.Render(ctx, frame)
@@ -129,13 +130,25 @@ func (x *Executor) checkOutput(output any) error {
 	return nil
 }
 
+// recorded reads an output from the record. Text that does not fit output_schema is parsed as JSON, as a model's reply is.
+func (x *Executor) recorded(ctx context.Context, frame *plan.Frame) (any, error) {
+	output, err := x.plan.Task.Recorded.Eval(ctx, frame)
+	if err != nil {
+		return nil, err
+	}
+	err = x.checkOutput(output)
+	if text, isText := output.(string); isText && err != nil {
+		if parsed, notJSON := value.Decode([]byte(text)); notJSON == nil {
+			return parsed, x.checkOutput(parsed)
+		}
+	}
+	return output, err
+}
+
 // generate makes one output. A failure is in the generation; the error is one that stops the run.
 func (x *Executor) generate(ctx context.Context, frame *plan.Frame, index int) (result.Generation, error) {
 	if x.task == nil {
-		output, err := x.plan.Task.Recorded.Eval(ctx, frame)
-		if err == nil {
-			err = x.checkOutput(output)
-		}
+		output, err := x.recorded(ctx, frame)
 		if err != nil {
 			return result.Generation{Error: err.Error()}, interruption(ctx, err)
 		}

@@ -7,6 +7,7 @@ import (
 	"maps"
 	"math"
 	"slices"
+	"strconv"
 
 	"github.com/evalspec/evalspec/dsl"
 	"github.com/evalspec/evalspec/engine/internal/plan"
@@ -120,6 +121,12 @@ func settle(score *result.Score, v any, declared *result.Evaluator) error {
 	}
 	switch x := v.(type) {
 	case string:
+		if declared.Kind == result.Numbers { // an integer beyond 64 bits, which expressions keep as its digits
+			if n, err := strconv.ParseFloat(x, 64); err == nil {
+				v = n
+			}
+			break
+		}
 		if declared.Goal != nil || declared.MinValue != nil || declared.MaxValue != nil {
 			return fmt.Errorf("the score is the label %.40q, and its goal or range needs a number", x)
 		}

@@ -77,6 +77,9 @@ func (a *Accumulator) addScore(record *result.Record, generation int, s *result.
 		return // of an evaluator that was added to the run after it was read
 	}
 	m := a.metrics[s.Evaluator]
+	if m.lastReached != a.generations.Total {
+		m.reached, m.lastReached = m.reached+1, a.generations.Total
+	}
 	if s.Call != nil {
 		a.usage.add(s.Call)
 		m.usage.add(s.Call)
@@ -102,6 +105,7 @@ func (a *Accumulator) Summary() *result.Summary {
 	anyDoubt := doubt
 	for _, m := range a.metrics {
 		figures := m.summary()
+		figures.Unscored = a.generations.Total - a.generations.Errors - m.reached
 		summary.Evaluators[m.Name] = figures
 		ownDoubt := doubt
 		if reason := tooManyErrors(a.run, "`"+m.Name+"`", figures.Errors, figures.Errors+figures.Scored, "score"); reason != "" {

@@ -26,7 +26,9 @@ type rules struct {
 	classifies bool
 	// booleans means that 1 and 0 stand for true and false; truthPasses, that true is a pass.
 	booleans, truthPasses bool
-	expectedKey           string
+	// mayBeBooleans marks a spec's scorer of unknown type, which is taken for a boolean one if it gives only 1 and 0.
+	mayBeBooleans bool
+	expectedKey   string
 }
 
 func rulesOf(e *result.Evaluator) rules {
@@ -38,6 +40,7 @@ func rulesOf(e *result.Evaluator) rules {
 		truthPasses: countsPasses || DirectionOf(e) == result.Maximize,
 		expectedKey: result.ExpectedKey,
 	}
+	r.mayBeBooleans = e.Kind == "" && e.Fingerprint != "" && e.Goal == nil && !r.booleans && !r.classifies
 	if r.classifies {
 		r.expectedKey = cmp.Or(e.Statistics[0].ExpectedKey, r.expectedKey)
 		r.booleans = r.booleans || e.Kind == "" && slices.ContainsFunc(e.Statistics, namesTruth)
@@ -63,7 +66,7 @@ func (r *rules) passes(s *result.Score) (met, judged bool) {
 		return expected != nil && r.label(expected) == r.label(s.Value), expected != nil
 	case r.goal != nil:
 		return r.goal.Met(x), true
-	case r.truthPasses && (isBoolean || r.booleans && (x == 0 || x == 1)):
+	case r.truthPasses && (isBoolean || (r.booleans || r.mayBeBooleans) && (x == 0 || x == 1)):
 		return x == 1, true
 	}
 	return false, false

@@ -36,8 +36,10 @@ type metric struct {
 	histogram   histogram
 	frequencies map[string]int
 	excluded    int
-	usage       usage
-	scratch     observation
+	// reached counts the outputs that got a score, an error or a skip; lastReached is the latest of them.
+	reached, lastReached int
+	usage                usage
+	scratch              observation
 }
 
 func newMetric(e *result.Evaluator) *metric {

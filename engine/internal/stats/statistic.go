@@ -147,3 +147,11 @@ func leadingGoal(e *result.Evaluator) *result.Goal {
 	}
 	return nil
 }
+
+// InUnitOfScores reports whether an evaluator's statistic of this name lies among its scores, as a mean does and a count does not.
+func InUnitOfScores(e *result.Evaluator, name string) bool {
+	return slices.ContainsFunc(Effective(e), func(s result.Statistic) bool {
+		info, _ := Parse(s.ID)
+		return s.Name == name && slices.Contains([]string{"avg", "min", "max", "percentile"}, info.Kind)
+	})
+}

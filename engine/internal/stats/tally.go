@@ -153,6 +153,9 @@ func (t *tally) summary(m *metric, dimension string) *result.EvaluatorSummary {
 		Kind: t.kind(), Scored: t.scored, Errors: t.errors, Skipped: t.skipped, Passed: t.passed, Failed: t.failed,
 		Statistics: make(map[string]*float64, len(m.statistics)),
 	}
+	if all := &m.whole; m.rules.mayBeBooleans && all.forms == numberForm && all.passed+all.failed < all.scored {
+		summary.Passed, summary.Failed = 0, 0
+	}
 	for i := range m.statistics {
 		if s := &m.statistics[i]; s.Per == "" || s.Per == dimension {
 			summary.Statistics[s.Name] = figure(t.compute(s))

@@ -3,6 +3,7 @@ package engine
 import (
 	"context"
 	"iter"
+	"slices"
 
 	"github.com/evalspec/evalspec/engine/internal/dataset"
 	"github.com/evalspec/evalspec/engine/internal/plan"
@@ -20,11 +21,13 @@ func (e *Engine) Rescore(ctx context.Context, sources []*Run, path string, flags
 		return nil, err
 	}
 	defer g.close()
+	var warnings spec.Diagnostics
 	for _, source := range sources {
-		p, err := e.compileOver(ctx, source, path, flags)
+		p, found, err := e.compileOver(ctx, source, path, flags)
 		if err != nil {
 			return nil, err
 		}
+		warnings.Add(found...)
 		stored := run.NewRun(p, g.id)
 		stored.RescoredFrom, stored.DatasetID = source.ID, source.DatasetID
 		contents := &run.Contents{Inputs: source.inputs(ctx), Records: source.outputs(ctx)}
@@ -32,35 +35,45 @@ func (e *Engine) Rescore(ctx context.Context, sources []*Run, path string, flags
 			return nil, err
 		}
 	}
-	return g.execute(ctx)
+	runs, err := g.execute(ctx)
+	for _, r := range runs {
+		r.SpecWarnings = warnings.Sorted()
+	}
+	return runs, err
 }
 
 // compileOver compiles a spec against a run's own records, with the params that made its outputs.
-func (e *Engine) compileOver(ctx context.Context, source *Run, path string, flags Flags) (*plan.Plan, error) {
+func (e *Engine) compileOver(ctx context.Context, source *Run, path string, flags Flags) (*plan.Plan, spec.Diagnostics, error) {
 	set, found := dataset.OfRecords(ctx, "run "+source.ID, source.inputs(ctx), &spec.Dataset{}, nil)
+	// The records keep the ids that they have in the run, whatever a field called `id` holds.
+	found = slices.DeleteFunc(found, func(d spec.Diagnostic) bool { return d.Code == "duplicate-id" || d.Code == "record-id" })
 	if found.HasErrors() {
-		return nil, &SpecError{found}
+		return nil, nil, &SpecError{found}
 	}
 	options := e.compileOptions(flags)
 	if err := checkParams(&options.Flags); err != nil {
-		return nil, err
+		return nil, nil, err
 	}
 	options.Combination = source.Combination
 	// A record that the source lacks stays missing, so that a part of a run cannot pass for the whole.
 	options.Given = &plan.Given{Data: set, Input: set.Shape(), Records: max(set.Len(), source.Run.Records), Generations: source.NumGenerations}
+	var warnings spec.Diagnostics
 	if frozen, err := run.Frozen(ctx, source.store, source.ID); err == nil {
 		options.Given.Input = frozen.Input
 		for _, name := range frozen.TaskParams {
 			if _, overridden := flags.Set[name]; !overridden && options.Flags.Params[name] == nil {
 				options.Flags.Params[name] = source.System.Params[name]
+			} else {
+				warnings.Add(spec.Span{File: path}.Warnf("stored-outputs", "the task read `%s`, and its stored outputs stay those of the old value", name).
+					Hintf("to try the new value on the task, use `run`"))
 			}
 		}
 	}
 	plans, found := plan.Compile(ctx, path, options)
 	if found.HasErrors() {
-		return nil, &SpecError{found}
+		return nil, nil, &SpecError{found}
 	}
-	return plans[0], nil
+	return plans[0], append(warnings, found...), nil
 }
 
 func (r *Run) inputs(ctx context.Context) iter.Seq2[result.Input, error] {

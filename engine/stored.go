@@ -16,11 +16,14 @@ import (
 	"github.com/evalspec/evalspec/engine/internal/stats"
 	"github.com/evalspec/evalspec/engine/internal/store"
 	"github.com/evalspec/evalspec/engine/result"
+	"github.com/evalspec/evalspec/spec"
 )
 
 // Run is a run whose records can be read, for as long as its Engine is open. Its Summary is never nil.
 type Run struct {
 	*result.Run
+	// SpecWarnings are those of the spec that Rescore compiled for the run.
+	SpecWarnings spec.Diagnostics
 
 	engine *Engine
 	store  store.Store
@@ -48,6 +51,13 @@ func (r *Run) Err() error {
 		return nil
 	}
 	return fmt.Errorf("%s %s: %s", r.Name, r.Summary.Verdict, strings.Join(reasons, "; "))
+}
+
+// InStore reports whether the run is in the Engine's store, and was not read from a file or a server's page.
+func (r *Run) InStore() bool {
+	r.engine.mutex.Lock()
+	defer r.engine.mutex.Unlock()
+	return r.store == r.engine.store
 }
 
 // All yields the finished records, in the dataset's order, without holding them in memory.
@@ -96,7 +106,7 @@ func Baseline(group []*Run, spec string, combination map[string]string, only boo
 		}
 	}
 	if len(combination) > 0 {
-		spec += " " + strings.TrimPrefix(fmt.Sprint(combination), "map")
+		spec += result.CombinationSuffix(combination)
 	}
 	return nil, usagef("the baseline has no run of %s; make one, or name a single run on each side", spec)
 }

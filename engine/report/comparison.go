@@ -4,6 +4,8 @@ import (
 	"fmt"
 	"slices"
 
+	"github.com/dustin/go-humanize/english"
+
 	"github.com/evalspec/evalspec/engine/internal/stats"
 	"github.com/evalspec/evalspec/engine/result"
 )
@@ -109,14 +111,14 @@ func changeNotes(name string, e *result.EvaluatorComparison) []string {
 			items = append(items, item)
 		}
 		if total > 0 {
-			notes = append(notes, fmt.Sprintf("`%s` got %s on %s", name, way, some(items, shownFlips, total)))
+			notes = append(notes, fmt.Sprintf("`%s` got %s on %s %s", name, way, english.PluralWord(total, "record", ""), some(items, shownFlips, total)))
 		}
 	}
 	flips("worse", e.Worsened, e.Worse)
 	flips("better", e.Improved, e.Better)
 	switch {
 	case e.Verdict != result.ChangeNone || e.Paired == 0:
-	case e.Detectable != nil:
+	case e.Detectable != nil && canWorsenBy(e, *e.Detectable):
 		worsening := "drop"
 		if e.Direction == result.Minimize {
 			worsening = "rise"
@@ -126,6 +128,17 @@ func changeNotes(name string, e *result.EvaluatorComparison) []string {
 		notes = append(notes, fmt.Sprintf("`%s`: this sample is too small to show a change of any size reliably", name))
 	}
 	return notes
+}
+
+// canWorsenBy is false for a share of passes that has less than that to lose.
+func canWorsenBy(e *result.EvaluatorComparison, change float64) bool {
+	if e.Test != "mcnemar" || e.Baseline == nil {
+		return true
+	}
+	if e.Direction == result.Minimize {
+		return *e.Baseline+change <= 1
+	}
+	return *e.Baseline >= change
 }
 
 func movedTable(name string, e *result.EvaluatorComparison) table {

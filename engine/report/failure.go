@@ -3,15 +3,20 @@ package report
 import (
 	"cmp"
 	"fmt"
+	"maps"
 	"slices"
 	"strings"
 
+	"github.com/evalspec/evalspec/engine/internal/stats"
 	"github.com/evalspec/evalspec/engine/result"
 )
 
 const (
 	shownParts = 12
 	partChars  = 60
+	// An input that is longer than lineChars has its fields cut to that length, on up to inputLines lines.
+	lineChars  = 88
+	inputLines = 6
 )
 
 func failureListing(run *result.Run, f result.Failure) listing {
@@ -27,11 +32,10 @@ func failureListing(run *result.Run, f result.Failure) listing {
 		l.title += ", " + e.Dimensions[i] + " " + clip(visible(label), nameChars)
 	}
 
-	var rows [][]string
+	rows := inputRows(f.Input)
 	add := func(name, text string) { rows = append(rows, []string{name, clip(text, textChars)}) }
-	add("input", spell(f.Input))
 	if f.Evaluator != "" || f.Output != nil {
-		add("output", spell(f.Output))
+		add("output", brief(spell(f.Output)))
 	}
 	switch {
 	case f.Score.Error != "":
@@ -50,11 +54,46 @@ func failureListing(run *result.Run, f result.Failure) listing {
 		add("rationale", f.Score.Rationale)
 	}
 	l.lines = aligned(rows)
-	// A scorer that only passes the output on explains nothing.
-	if f.Explanation != nil && f.Explanation.Expression != "output" {
-		l.lines = append(l.lines, Explanation(f.Explanation)...)
+	if f.Explanation != nil {
+		fresh := *f.Explanation // the output is shown already
+		fresh.Parts = slices.DeleteFunc(slices.Clone(fresh.Parts), func(part result.Part) bool { return part.Source == "output" })
+		l.lines = append(l.lines, Explanation(&fresh)...)
 	}
 	return l
+}
+
+func inputRows(input any) [][]string {
+	whole := spell(input)
+	fields, isRecord := input.(map[string]any)
+	if !isRecord || clip(whole, lineChars) == whole {
+		return [][]string{{"input", clip(whole, lineChars)}}
+	}
+	var lines []string
+	for i, name := range slices.Sorted(maps.Keys(fields)) {
+		field, last := clip(name+": "+spell(fields[name]), lineChars), len(lines)-1
+		if last >= 0 && width(lines[last]+", "+field) <= lineChars {
+			lines[last] += ", " + field
+		} else if len(lines) < inputLines {
+			lines = append(lines, field)
+		} else {
+			lines = append(lines, "and "+stats.Count(len(fields)-i, "more field"))
+			break
+		}
+	}
+	rows := make([][]string, len(lines))
+	for i, line := range lines {
+		rows[i] = []string{"", line}
+	}
+	rows[0][0] = "input"
+	return rows
+}
+
+// brief cuts a list or a map to two lines. Text gets more room, as it is what a reader judges.
+func brief(spelt string) string {
+	if strings.HasPrefix(spelt, "[") || strings.HasPrefix(spelt, "{") {
+		return clip(spelt, 2*lineChars)
+	}
+	return clip(spelt, textChars)
 }
 
 // Explanation shows an expression above the values of its parts, as lines that are safe for a terminal. Nil gives none.
@@ -64,7 +103,7 @@ func Explanation(e *result.Explanation) []string {
 	}
 	var rows [][]string
 	for _, part := range e.Parts[:min(len(e.Parts), shownParts)] {
-		rows = append(rows, []string{"  " + clip(oneLine(part.Source), partChars), clip(part.Value, textChars)})
+		rows = append(rows, []string{"  " + clip(oneLine(part.Source), partChars), brief(part.Value)})
 	}
 	return append([]string{Escape(clip(oneLine(e.Expression), 2*textChars))}, aligned(rows)...)
 }

@@ -69,7 +69,7 @@ func failedRun() Run {
 			},
 		}
 	})
-	return Run{Run: run.Run, Failures: []result.Failure{{
+	return Run{Run: run.Run, Next: []string{"evalspec show 5eed001e"}, Failures: []result.Failure{{
 		RecordID: "q1", Input: map[string]any{"sentence": "Bonjour", "groundtruth": "French"}, Output: "It is French.", Evaluator: "accuracy", Score: result.Score{Value: int64(0)},
 		Explanation: &result.Explanation{Expression: "normalize(output) ==\n  normalize(input.groundtruth)", Parts: []result.Part{
 			{Source: "normalize(output)", Value: `"it is french."`}, {Source: "normalize(input.groundtruth)", Value: `"french"`},
@@ -86,7 +86,7 @@ func incompleteRun() Run {
 		}
 		return result.Generation{Scores: []result.Score{score}}
 	})
-	return Run{Run: run.Run, Failures: []result.Failure{{
+	return Run{Run: run.Run, Next: []string{"evalspec resume 5eed0004", "evalspec show 5eed0004"}, Failures: []result.Failure{{
 		RecordID: "q1", Input: "Hi", Output: "Hello", Evaluator: "helpful", Score: result.Score{Error: "the judge's reply has no verdict", Rationale: "Well, it depends"},
 	}}}
 }

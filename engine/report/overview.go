@@ -101,7 +101,7 @@ func matrixTable(runs []*result.Run) table {
 	if len(runs) > widestMatrix {
 		grid = transposed(grid)
 	}
-	t := table{title: title(runs[0].Name, runs[0].Spec, nil), header: grid[0]}
+	t := table{title: plainName(runs[0].Name, runs[0].Spec, runs[0].Combination), header: grid[0]}
 	for _, cells := range grid[1:] {
 		t.add(unmarked, cells...)
 	}

@@ -22,11 +22,15 @@ const (
 func Title(run *result.Run) string { return title(run.Name, run.Spec, run.Combination) }
 
 func title(name, spec string, combination map[string]string) string {
-	name = clip(cmp.Or(name, spec, "run"), nameChars)
-	if len(combination) == 0 {
+	if name = plainName(name, spec, combination); len(combination) == 0 {
 		return name
 	}
 	return name + " (" + combinationLabel(combination) + ")"
+}
+
+// plainName is a run's name without what its matrix added.
+func plainName(name, spec string, combination map[string]string) string {
+	return clip(cmp.Or(strings.TrimSuffix(name, result.CombinationSuffix(combination)), spec, "run"), nameChars)
 }
 
 func combinationLabel(combination map[string]string) string {
@@ -76,6 +80,9 @@ func counts(figures *result.EvaluatorSummary, taskErrors, notRun int) string {
 	}
 	if figures.Skipped > 0 {
 		text += ", " + whole(figures.Skipped) + " skipped"
+	}
+	if figures.Unscored > 0 {
+		text += ", " + stats.Count(figures.Unscored, "output") + " with nothing to score"
 	}
 	return text
 }

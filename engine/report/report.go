@@ -32,6 +32,8 @@ type Run struct {
 	Failures []result.Failure
 	// Comparison is the run against its baseline, if it has one.
 	Comparison *result.Comparison
+	// Next has the commands that a reader may want to run next.
+	Next []string
 }
 
 type format struct {

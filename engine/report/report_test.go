@@ -53,9 +53,10 @@ func TestTheManualShowsRealOutput(t *testing.T) {
 	assert.Contains(t, written(t, "text", examples(t)["failed"]), string(example[1]))
 }
 
-func TestAScorerThatIsTheOutputNeedsNoExplanation(t *testing.T) {
-	failure := result.Failure{Evaluator: "intent", Output: "a", Score: result.Score{Value: "a"}, Explanation: &result.Explanation{Expression: "output"}}
-	assert.Equal(t, []string{"input   null", `output  "a"`, `score   "a"`}, failureListing(failedRun().Run, failure).lines)
+func TestADropThatCannotHappenIsNotPromised(t *testing.T) {
+	e := &result.EvaluatorComparison{Verdict: result.ChangeNone}
+	e.Test, e.Paired, e.Baseline, e.Detectable = "mcnemar", 12, new(0.33), new(0.8)
+	assert.Equal(t, []string{"`right`: this sample is too small to show a change of any size reliably"}, changeNotes("right", e))
 }
 
 func TestUnknownFormatListsTheKnownOnes(t *testing.T) {
@@ -119,7 +120,6 @@ func TestATaskErrorCountsBesidePassesAndFailures(t *testing.T) {
 	})
 	out := written(t, "text", Report{Runs: []Run{{Run: run.Run}}})
 	assert.Contains(t, out, "8 passed, 1 failed, 1 error (9 of 10 scored)")
-	assert.Contains(t, out, "evalspec resume 5eed000a")
 }
 
 func TestARegressionLeadsAPassingRun(t *testing.T) {

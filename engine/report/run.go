@@ -24,7 +24,7 @@ func runSection(run Run) section {
 	summary := run.Summary
 	s := section{
 		mark: verdictMark(summary.Verdict), verdict: string(summary.Verdict), subject: Title(run.Run),
-		why: slices.Clone(summary.Reasons), footer: Totals(run.Run), link: run.URL,
+		why: slices.Clone(summary.Reasons), footer: Totals(run.Run), link: run.URL, commands: run.Next,
 	}
 	for _, goal := range summary.Goals {
 		if goal.Missed() {
@@ -53,24 +53,11 @@ func runSection(run Run) section {
 	for _, failure := range run.Failures {
 		s.listings = append(s.listings, failureListing(run.Run, failure))
 	}
-	if resumable(run.Run) {
-		s.commands = append(s.commands, "evalspec resume "+shortID(run.ID))
-	}
-	s.commands = append(s.commands, "evalspec show "+shortID(run.ID))
 	return s
 }
 
 func uploadSentence(run *result.Run) string {
 	return "the upload failed, and the results are safe in the store: " + clip(run.UploadError, 4*textChars)
-}
-
-// resumable reports whether `resume` has something to do, which it does not without a spec, or for a goal with nothing to judge.
-func resumable(run *result.Run) bool {
-	s := run.Summary
-	if run.Spec == "" {
-		return false
-	}
-	return run.UploadError != "" || s.Verdict == result.VerdictIncomplete && (s.Records < run.Records || len(s.Causes) > 0 || run.Stopped != "")
 }
 
 // meanOf gives an evaluator's or a group's mean and its interval.

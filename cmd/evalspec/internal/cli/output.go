@@ -34,6 +34,9 @@ type output struct {
 	failures int
 	// leastFailures raises those defaults.
 	leastFailures int
+	// command is the one that reports. The runs that it made may have brought specWarnings.
+	command      *cobra.Command
+	specWarnings spec.Diagnostics
 }
 
 type reportFile struct{ format, path string }
@@ -55,6 +58,7 @@ func (f *reportFiles) Set(text string) error {
 func (o *output) addFlags(command *cobra.Command) {
 	addFormat(command, &o.format, report.Formats()...)
 	command.Flags().Var(&o.files, "report", "also write a report to a file, or to stdout for -; may be repeated")
+	o.command = command
 }
 
 func (o *output) addRunFlags(command *cobra.Command) {
@@ -71,9 +75,16 @@ func (o *output) addRunFlags(command *cobra.Command) {
 // claimFiles empties the report files before any work: a path that cannot be written then costs nothing,
 // and a command that is killed leaves no report of an earlier, greener run.
 func (o *output) claimFiles() error {
+	read := o.command.Flags().Args()
+	if baseline := o.command.Flag("baseline"); baseline != nil {
+		read = append(slices.Clip(read), baseline.Value.String())
+	}
 	for _, file := range o.files {
 		if file.path == "-" {
 			continue
+		}
+		if slices.ContainsFunc(read, func(path string) bool { return sameFile(path, file.path) }) {
+			return usagef("--report %s: the command reads %s, so the report needs another file", file.format, file.path)
 		}
 		err := os.MkdirAll(filepath.Dir(file.path), 0o777)
 		if err == nil {
@@ -84,6 +95,12 @@ func (o *output) claimFiles() error {
 		}
 	}
 	return nil
+}
+
+func sameFile(a, b string) bool {
+	first, errA := os.Stat(a)
+	second, errB := os.Stat(b)
+	return errA == nil && errB == nil && os.SameFile(first, second)
 }
 
 func (o *output) failuresIn(format string) int {
@@ -105,7 +122,8 @@ func (o *output) explain(ctx context.Context, runs []*engine.Run) ([]report.Run,
 		if err != nil {
 			return nil, err
 		}
-		explained[i] = report.Run{Run: run.Run, Failures: failures}
+		explained[i] = report.Run{Run: run.Run, Failures: failures, Next: nextCommands(o.command, run)}
+		o.specWarnings = run.SpecWarnings
 	}
 	return explained, nil
 }
@@ -122,6 +140,8 @@ func (o *output) trimmed(r report.Report, format string) report.Report {
 // write sends a report to stdout and to the files.
 func (a *app) write(o *output, r report.Report) error {
 	a.progress.end()
+	a.warn(o.specWarnings)
+	r.Diagnostics = slices.Concat(r.Diagnostics, o.specWarnings)
 	shown := o.trimmed(r, o.format)
 	if shown.Color = a.colors(a.Stdout); o.format == "text" && len(r.Runs) > 0 {
 		shown.Diagnostics = nil // the warnings came before the run

@@ -18,9 +18,13 @@ type Span struct {
 	Excerpt string `json:"-"`
 }
 
-func (s Span) place() string {
-	if s.Line == 0 {
+// Place is file:line:column, or as much of that as is known.
+func (s Span) Place() string {
+	switch {
+	case s.Line == 0:
 		return s.File
+	case s.Column == 0:
+		return fmt.Sprintf("%s:%d", s.File, s.Line)
 	}
 	return fmt.Sprintf("%s:%d:%d", s.File, s.Line, s.Column)
 }
@@ -61,7 +65,7 @@ func (d Diagnostic) Hintf(format string, args ...any) Diagnostic {
 
 // String is the one-line form, file:line:column: message.
 func (d Diagnostic) String() string {
-	place := d.place()
+	place := d.Place()
 	if d.Hint == "" {
 		return fmt.Sprintf("%s: %s", place, d.Message)
 	}

@@ -5,83 +5,78 @@ import (
 	"io"
 	"strconv"
 	"strings"
-	"unicode"
 
 	"github.com/fatih/color"
-	"github.com/mattn/go-runewidth"
+
+	"github.com/evalspec/evalspec/spec/printable"
 )
 
-// Render writes each diagnostic with its source line, an underline and its hint, and a blank line after it.
+// An excerpt shows at most this much before the mistake, and from its start on.
+const (
+	charsBefore = 80
+	charsAfter  = 120
+)
+
+// Render writes each diagnostic with its source line, an underline and its hint, with blank lines between them.
 func Render(w io.Writer, ds Diagnostics, colored bool) {
-	painter := func(attributes ...color.Attribute) func(...any) string {
+	paint := func(text string, attributes ...color.Attribute) string {
 		c := color.New(attributes...)
 		if c.DisableColor(); colored {
 			c.EnableColor()
 		}
-		return c.SprintFunc()
+		return c.Sprint(printable.Escape(text))
 	}
-	bold, frame := painter(color.Bold), painter(color.Bold, color.FgBlue)
-	for _, d := range ds {
-		accent := painter(color.Bold, color.FgRed)
-		if d.Severity == Warning {
-			accent = painter(color.Bold, color.FgYellow)
+	for i, d := range ds {
+		if i > 0 {
+			fmt.Fprintln(w)
 		}
-		fmt.Fprintf(w, "%s%s\n", accent(string(d.Severity)+"["+harmless(d.Code)+"]"), bold(": "+harmless(d.Message)))
-		number := strconv.Itoa(d.Line)
-		margin := strings.Repeat(" ", len(number))
-		if place := d.place(); place != "" {
-			fmt.Fprintf(w, "%s%s %s\n", margin, frame("-->"), harmless(place))
+		if d.File != "" {
+			fmt.Fprint(w, paint(d.Place()+":", color.Bold), " ")
 		}
-		if d.Line > 0 && d.Excerpt != "" {
-			line, indent, width := d.window()
-			fmt.Fprintf(w, "%s %s\n%s %s\n", margin, frame("|"), frame(number+" |"), line)
-			fmt.Fprintf(w, "%s %s %s%s\n", margin, frame("|"), strings.Repeat(" ", indent), accent(strings.Repeat("^", width)))
+		hue := color.FgYellow
+		if d.Severity == Error {
+			hue = color.FgRed
 		}
-		label := "help:"
-		for line := range strings.Lines(d.Hint) { // a hint may show several lines of YAML
-			fmt.Fprintf(w, "%s %s %s %s\n", margin, frame("="), bold(label), harmless(strings.TrimSuffix(line, "\n")))
-			label = strings.Repeat(" ", len(label))
+		fmt.Fprintln(w, paint(string(d.Severity)+":", hue, color.Bold), printable.Escape(d.Message), paint("["+d.Code+"]", color.Faint))
+		for _, line := range d.Lines() {
+			fmt.Fprintln(w, strings.TrimRight("  "+line, " "))
 		}
-		fmt.Fprintln(w)
 	}
 }
 
-// window returns the part of the excerpt that is shown, and where its underline starts and how wide it is, in cells.
-func (s Span) window() (line string, indent, width int) {
-	const mostShown, mostBefore = 140, 60
-	chars := []rune(s.Excerpt)
-	start := min(max(s.Column-1, 0), len(chars))
-	end := start + 1
-	if s.EndLine > s.Line {
-		end = len(chars)
-	} else if s.EndColumn > s.Column {
-		end = s.EndColumn - 1
+// Lines has what follows a diagnostic's message: the excerpt, and the hint, which may show several lines of YAML.
+func (d Diagnostic) Lines() []string {
+	lines := d.excerpt()
+	prefix := "hint: "
+	for line := range strings.Lines(d.Hint) {
+		lines = append(lines, printable.Escape(prefix+strings.TrimSuffix(line, "\n")))
+		prefix = "      "
 	}
-	from := max(min(start-mostBefore, len(chars)-mostShown), 0)
-	to := min(from+mostShown, len(chars))
-	end = min(end, to)
-	before, marked, after := harmless(string(chars[from:start])), harmless(string(chars[start:end])), harmless(string(chars[end:to]))
+	return lines
+}
+
+// excerpt is a diagnostic's line and the underline below it, both escaped, or nothing if it has no line.
+func (s Span) excerpt() []string {
+	if s.Excerpt == "" || s.Line == 0 {
+		return nil
+	}
+	line := []rune(strings.ReplaceAll(s.Excerpt, "\t", " "))
+	start, end := min(max(s.Column-1, 0), len(line)), len(line)
+	if s.EndLine <= s.Line {
+		end = min(max(s.EndColumn-1, start), end)
+	}
+	from, to := max(start-charsBefore, 0), min(start+charsAfter, len(line))
+	number := strconv.Itoa(s.Line)
+	gutter := number + " | "
 	if from > 0 {
-		before = "..." + before
+		gutter += "…"
 	}
-	if to < len(chars) {
-		after += "..."
+	upTo := func(i int) string { return printable.Escape(gutter + string(line[from:i])) }
+	shown := upTo(to)
+	if to < len(line) {
+		shown += "…"
 	}
-	return before + marked + after, runewidth.StringWidth(before), max(runewidth.StringWidth(marked), 1)
-}
-
-// harmless spells out the characters that could steer a terminal, start a line or reorder the text around them.
-func harmless(text string) string {
-	var out strings.Builder
-	for _, r := range text {
-		switch {
-		case r == '\t':
-			out.WriteString("    ")
-		case unicode.IsControl(r) || unicode.In(r, unicode.Bidi_Control, unicode.Zl, unicode.Zp):
-			out.WriteString(strings.Trim(strconv.QuoteRuneToASCII(r), "'"))
-		default:
-			out.WriteRune(r)
-		}
-	}
-	return out.String()
+	left := printable.Width(upTo(start))
+	margin := strings.Repeat(" ", len(number)) + " | "
+	return []string{shown, margin + strings.Repeat(" ", left-len(margin)) + strings.Repeat("^", max(printable.Width(upTo(min(end, to)))-left, 1))}
 }

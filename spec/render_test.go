@@ -20,21 +20,18 @@ func typoIn(line string) spec.Diagnostic {
 }
 
 func TestTheUnderlineAllowsForWideCharactersAndTabs(t *testing.T) {
-	assert.Equal(t, `error[code]: message
- --> a.yaml:1:9
-  |
-1 | 日本    😀 e`+"\u0301"+` typo
-  |              ^^^^
-  = help: first
-  =       second
-
+	assert.Equal(t, `a.yaml:1:9: error: message [code]
+  1 | 日本 😀 e`+"\u0301"+` typo
+    |           ^^^^
+  hint: first
+        second
 `, render(typoIn("日本\t😀 e\u0301 typo").Hintf("first\nsecond"), false))
 }
 
 func TestALongLineIsShownAroundTheMistake(t *testing.T) {
 	lines := strings.Split(render(typoIn(strings.Repeat("a", 5000)+"typo"+strings.Repeat("b", 5000)), false), "\n")
-	assert.Equal(t, "1 | ..."+strings.Repeat("a", 60)+"typo"+strings.Repeat("b", 76)+"...", lines[3])
-	assert.Equal(t, strings.Index(lines[3], "typo"), strings.Index(lines[4], "^^^^"))
+	assert.Equal(t, "  1 | …"+strings.Repeat("a", 80)+"typo"+strings.Repeat("b", 116)+"…", lines[1])
+	assert.Equal(t, "    |  "+strings.Repeat(" ", 80)+"^^^^", lines[2])
 }
 
 func TestUsersTextCannotSteerTheTerminal(t *testing.T) {
@@ -45,13 +42,13 @@ func TestUsersTextCannotSteerTheTerminal(t *testing.T) {
 	assert.False(t, strings.ContainsAny(out, "\x1b\r\u009b\u202e"))
 	assert.NotRegexp(t, `(?m)^\s*::error`, out)
 	lines := strings.Split(out, "\n")
-	assert.Equal(t, strings.Index(lines[3], "typo"), strings.Index(lines[4], "^^^^"))
+	assert.Equal(t, strings.Index(lines[1], "typo"), strings.Index(lines[2], "^^^^"))
 }
 
 func TestAFindingWithNoLineNamesItsFile(t *testing.T) {
 	d := spec.Span{File: "a.yaml"}.Warnf("code", "message")
-	assert.Equal(t, "warning[code]: message\n --> a.yaml\n\n", render(d, false))
-	assert.Contains(t, render(d, true), "\x1b[1;33mwarning[code]")
+	assert.Equal(t, "a.yaml: warning: message [code]\n", render(d, false))
+	assert.Contains(t, render(d, true), "\x1b[33;1mwarning:")
 }
 
 func TestSuggest(t *testing.T) {

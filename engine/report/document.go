@@ -3,6 +3,8 @@ package report
 import (
 	"slices"
 	"strings"
+
+	"github.com/evalspec/evalspec/spec/printable"
 )
 
 // mark is how something came out, from best to worst.
@@ -93,7 +95,7 @@ func aligned(rows [][]string) []string {
 			if i == len(widths) {
 				widths = append(widths, 0)
 			}
-			widths[i] = max(widths[i], width(Escape(cell)))
+			widths[i] = max(widths[i], printable.Width(Escape(cell)))
 		}
 	}
 	lines := make([]string, len(rows))
@@ -101,7 +103,7 @@ func aligned(rows [][]string) []string {
 		var line strings.Builder
 		for i, cell := range cells {
 			cell = Escape(cell)
-			line.WriteString(cell + strings.Repeat(" ", widths[i]+2-width(cell)))
+			line.WriteString(cell + strings.Repeat(" ", widths[i]+2-printable.Width(cell)))
 		}
 		lines[n] = strings.TrimRight(line.String(), " ")
 	}

@@ -9,6 +9,7 @@ import (
 
 	"github.com/evalspec/evalspec/engine/internal/stats"
 	"github.com/evalspec/evalspec/engine/result"
+	"github.com/evalspec/evalspec/spec/printable"
 )
 
 const (
@@ -71,7 +72,7 @@ func inputRows(input any) [][]string {
 	var lines []string
 	for i, name := range slices.Sorted(maps.Keys(fields)) {
 		field, last := clip(name+": "+spell(fields[name]), lineChars), len(lines)-1
-		if last >= 0 && width(lines[last]+", "+field) <= lineChars {
+		if last >= 0 && printable.Width(lines[last]+", "+field) <= lineChars {
 			lines[last] += ", " + field
 		} else if len(lines) < inputLines {
 			lines = append(lines, field)

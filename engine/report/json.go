@@ -8,6 +8,7 @@ import (
 
 	"github.com/evalspec/evalspec/engine/result"
 	"github.com/evalspec/evalspec/spec"
+	"github.com/evalspec/evalspec/spec/printable"
 	"github.com/evalspec/evalspec/spec/value"
 )
 
@@ -85,6 +86,6 @@ func writeLine[T any](out *bytes.Buffer, object T) error {
 		return err
 	}
 	// JSON allows DEL, C1 controls and "##[" as they are, but a terminal or a CI log would obey them.
-	out.WriteString(escapeInJSON(string(line)) + "\n")
+	out.WriteString(printable.EscapeInJSON(string(line)) + "\n")
 	return nil
 }

@@ -10,7 +10,6 @@ import (
 	"pgregory.net/rapid"
 
 	"github.com/evalspec/evalspec/engine/result"
-	"github.com/evalspec/evalspec/spec"
 )
 
 func TestNumbersFollowTheirDisplay(t *testing.T) {
@@ -57,12 +56,4 @@ func TestEscapeSpellsOutOnlyWhatATerminalWouldObey(t *testing.T) {
 	} {
 		assert.Equal(t, want, Escape(text))
 	}
-}
-
-func TestTheUnderlineStaysUnderTheMistakeInALongLine(t *testing.T) {
-	line := strings.Repeat("a", 500) + "\x1b typo " + strings.Repeat("b", 500)
-	lines := excerpt(spec.Span{Line: 7, Column: 503, EndLine: 7, EndColumn: 507, Excerpt: line})
-	assert.Less(t, len(lines[0]), 250)
-	before, _, _ := strings.Cut(lines[0], "typo")
-	assert.Equal(t, "  |"+strings.Repeat(" ", width(before)-3)+"^^^^", lines[1])
 }

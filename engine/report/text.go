@@ -17,9 +17,7 @@ type terminal struct {
 
 func writeText(out *bytes.Buffer, r *Report) error {
 	t := terminal{out, r.Color}
-	for _, d := range r.Diagnostics {
-		t.diagnostic(d)
-	}
+	spec.Render(out, r.Diagnostics, r.Color)
 	// Warnings alone, as a run prints them before it starts, need no verdict.
 	if r.Diagnostics.HasErrors() || r.isValidation() && (len(r.Specs) > 0 || len(r.Diagnostics) == 0) {
 		t.section(validation(r))
@@ -58,22 +56,6 @@ func (t terminal) line(parts ...string) {
 func (t terminal) gap() {
 	if t.out.Len() > 0 {
 		t.line()
-	}
-}
-
-func (t terminal) diagnostic(d spec.Diagnostic) {
-	t.gap()
-	hue := color.FgYellow
-	if d.Severity == spec.Error {
-		hue = color.FgRed
-	}
-	where := ""
-	if d.File != "" {
-		where = t.paint(Escape(place(d.Span)+":"), color.Bold) + " "
-	}
-	t.line(where, t.paint(string(d.Severity)+":", hue, color.Bold), " ", Escape(d.Message), " ", t.paint("["+d.Code+"]", color.Faint))
-	for _, line := range diagnosticLines(d) {
-		t.line("  ", line)
 	}
 }
 

@@ -5,6 +5,7 @@ import (
 	"net/url"
 	"slices"
 	"strconv"
+	"strings"
 
 	"github.com/evalspec/evalspec/engine/internal/page"
 	"github.com/evalspec/evalspec/spec"
@@ -49,7 +50,7 @@ func writeHTML(out *bytes.Buffer, r *Report) error {
 	default:
 		all := sections(r)[0]
 		view.Verdict, title = new(all.pageVerdict()), all.subject
-		view.Verdict.Why = slices.Insert(view.Verdict.Why, 0, all.subject)
+		view.Verdict.Why = slices.Insert(view.Verdict.Why, 0, strings.TrimPrefix(all.subject, "overall: "))
 		for _, t := range all.tables {
 			view.Tables = append(view.Tables, t.page())
 		}
@@ -99,6 +100,17 @@ func (t table) page() page.Table {
 		shown.Rows = append(shown.Rows, cells)
 	}
 	return shown
+}
+
+// capitalized suits a table whose headings are our own words to those around it.
+func capitalized(t page.Table) page.Table {
+	t.Title = ""
+	for i, heading := range t.Header {
+		if !strings.HasPrefix(heading, "p ") {
+			t.Header[i] = strings.ToUpper(heading[:1]) + heading[1:]
+		}
+	}
+	return t
 }
 
 // records is the address of a run's records under a filter, given as names and values, or nothing in a report.

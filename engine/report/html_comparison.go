@@ -22,8 +22,10 @@ func (Pages) Comparison(c *result.Comparison) *page.Comparison {
 		change := page.Change{
 			Name: name, Mark: row.mark.page(), Outcome: row.cells[len(row.cells)-1], Worse: e.Worse, Better: e.Better, Paired: e.Paired,
 			Baseline: Number(e.Baseline, display), Candidate: Number(e.Candidate, display), Delta: signed(e.Delta, display),
-			Interval: Interval(e.Interval, display), P: pValue(e.AdjustedP), Moved: movedTable(name, e).page(),
-			Gauge: page.NewChangeGauge(page.Measure{Value: e.Delta, Bounds: e.Interval}, row.mark.page()),
+			Gauge: page.NewChangeGauge(page.Measure{Value: e.Delta, Bounds: e.Interval}, row.mark.page()), Moved: capitalized(movedTable(name, e).page()),
+		}
+		if e.Paired > 0 {
+			change.Interval, change.P = Interval(e.Interval, display), pValue(e.AdjustedP)
 		}
 		for way, flips := range [][]result.Flip{e.Worsened, e.Improved} {
 			for _, flip := range flips {

@@ -48,6 +48,9 @@ func (m *metric) misses(group *result.EvaluatorSummary) bool {
 	return m.gate != nil && x != nil && group.Scored >= m.gate.MinCount && !m.gate.Goal.Met(*x)
 }
 
+// lags reports whether a group's mean would miss the goal that the run's mean is held to.
+func (m *metric) lags(x float64) bool { return m.ofMean && m.Goal != nil && !m.Goal.Met(x) }
+
 // badness runs from 0 to 1.
 func (m *metric) badness(x float64) float64 {
 	if m.worst <= m.best {
@@ -161,11 +164,12 @@ func (p Pages) heatMap(run *result.Run, dimension string, metrics []*metric, anc
 	return view
 }
 
-// worstGroups orders the labels of all metrics by how some of them came out: missed goals, then nothing but errors, then shade.
+// worstGroups orders the labels of all metrics by how some of them came out: missed goals, then nothing but errors,
+// then means below the run's goal, then all shades together.
 func worstGroups(metrics, ordering []*metric) []string {
 	type standing struct {
-		missed, unscored int
-		badness          float64
+		// Each figure adds to these, and so comes before a group that has none.
+		missed, unscored, lagging, badness float64
 	}
 	standings := map[string]standing{}
 	for _, m := range metrics {
@@ -174,20 +178,22 @@ func worstGroups(metrics, ordering []*metric) []string {
 			s := standings[label]
 			switch x := m.figure(group); {
 			case !counts:
-			case x != nil:
-				// The least that a figure adds keeps it ahead of the groups that have none.
-				if s.badness += max(m.badness(*x), math.SmallestNonzeroFloat64); m.misses(group) {
-					s.missed++
-				}
-			case group.Errors > 0:
-				s.unscored++
+			case x == nil:
+				s.unscored += float64(min(group.Errors, 1))
+			case m.misses(group):
+				s.missed += 1 + m.badness(*x)
+			case m.lags(*x):
+				s.lagging += 1 + m.badness(*x)
+			default:
+				s.badness += max(m.badness(*x), math.SmallestNonzeroFloat64)
 			}
 			standings[label] = s
 		}
 	}
 	return slices.SortedFunc(maps.Keys(standings), func(a, b string) int {
 		x, y := standings[a], standings[b]
-		return cmp.Or(y.missed-x.missed, y.unscored-x.unscored, cmp.Compare(y.badness, x.badness), cmp.Compare(a, b))
+		return cmp.Or(cmp.Compare(y.missed, x.missed), cmp.Compare(y.unscored, x.unscored), cmp.Compare(y.lagging, x.lagging),
+			cmp.Compare(y.badness, x.badness), cmp.Compare(a, b))
 	})
 }
 
@@ -203,6 +209,9 @@ func heatCell(run *result.Run, m *metric, group *result.EvaluatorSummary) page.H
 	}
 	if x := m.figure(group); x != nil {
 		cell.Shade = int(math.Round(m.badness(*x) * (page.Shades - 1))) // the darkest is for a missed goal
+		if m.lags(*x) {
+			cell.Shade = min(cell.Shade+1, page.Shades-1)
+		}
 	}
 	if group.Errors > 0 {
 		cell.Mark, cell.Note = page.Doubtful, cell.Note+", "+stats.Count(group.Errors, "error")

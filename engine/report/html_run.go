@@ -76,16 +76,16 @@ func (p Pages) Run(explained Run) *page.Run {
 	run := summarized(explained.Run)
 	view := &page.Run{
 		Headline: p.Headline(run), Description: run.Description, Spec: run.Spec, Tags: run.Tags, Totals: totalFacts(run),
-		Goals: p.goals(run), HeatMaps: p.heatMaps(run), ScoreTable: runScoreTable(run).page(), Warnings: run.Warnings, Settings: settings(run),
+		HeatMaps: p.heatMaps(run), ScoreTable: capitalized(runScoreTable(run).page()), Warnings: run.Warnings, Settings: settings(run),
 		FailureCount: run.Summary.Generations.Errors,
 	}
-	if !view.Live {
+	if view.Goals = p.goals(run, view.Live); !view.Live {
 		view.Verdict.Why = runSection(Run{Run: run}).why
 	}
 	if run.Summary.Verdict == result.VerdictPassed && len(view.Verdict.Why) == 0 {
 		view.Verdict.Why = []string{stats.Count(len(view.Goals), "goal") + " met"}
 	}
-	if run.URL != "" {
+	if strings.HasPrefix(run.URL, "https://") || strings.HasPrefix(run.URL, "http://") {
 		view.Actions = []page.Link{{Text: "Uploaded copy", URL: run.URL}}
 	}
 	for i := range run.Evaluators {
@@ -109,8 +109,8 @@ func (p Pages) Run(explained Run) *page.Run {
 	return view
 }
 
-// goals lists those that were not met first.
-func (p Pages) goals(run *result.Run) (goals []page.Goal) {
+// goals lists those that were not met first. None is decided while the run is live.
+func (p Pages) goals(run *result.Run, live bool) (goals []page.Goal) {
 	for _, goal := range run.Summary.Goals {
 		e := evaluatorOf(run, goal)
 		display := DisplayOf(e, goal.Statistic)
@@ -118,6 +118,9 @@ func (p Pages) goals(run *result.Run) (goals []page.Goal) {
 		shown := page.Goal{
 			Name: page.Link{Text: goalName(goal), Mark: m.page()}, Outcome: outcome, Note: goal.Undecided,
 			Actual: Number(goal.Actual, display, goal.Goal), Want: Goal(goal.Goal, display),
+		}
+		if live {
+			shown.Name.Mark, shown.Outcome, shown.Note = page.Busy, "pending", ""
 		}
 		measure := page.Measure{Value: goal.Actual, Goal: &goal.Goal}
 		figures := run.Summary.Evaluators[e.Name]
@@ -137,7 +140,7 @@ func (p Pages) goals(run *result.Run) (goals []page.Goal) {
 		if goal.Statistic != "" && figures != nil && figures.Failed > 0 {
 			shown.Name.URL = p.records(run.ID, page.EvaluatorParam, e.Name, page.OutcomeParam, page.Missed)
 		}
-		shown.Gauge = page.NewGauge(measure, m.page())
+		shown.Gauge = page.NewGauge(measure, shown.Name.Mark)
 		goals = append(goals, shown)
 	}
 	slices.SortStableFunc(goals, func(a, b page.Goal) int { return b.Name.Mark.Rank() - a.Name.Mark.Rank() })

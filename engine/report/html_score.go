@@ -74,7 +74,7 @@ func (p Pages) Score(e *result.Evaluator, s *result.Score, explanation *result.E
 		view.Fields = []page.Field{{Name: "value", Value: layout.Of(s.Value)}}
 	}
 	view.Fields = append(view.Fields, layout.Fields(s.Metadata)...)
-	if explanation != nil {
+	if explanation != nil && explanation.Expression != "output" { // passing the output on explains nothing
 		view.Expression = explanation.Expression
 		for _, part := range explanation.Parts {
 			view.Parts = append(view.Parts, page.Fact{Name: clip(oneLine(part.Source), textChars), Text: clip(part.Value, 2*textChars)})

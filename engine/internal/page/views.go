@@ -201,6 +201,9 @@ type Change struct {
 	Flips                                   []Flip
 }
 
+// Movers counts the records that moved, of which Flips has some.
+func (c Change) Movers() int { return c.Worse + c.Better }
+
 // Flip is a record whose value changed. Only the web page has its texts.
 type Flip struct {
 	RecordID, URL       string

@@ -2,7 +2,6 @@ package web
 
 import (
 	"cmp"
-	"slices"
 	"time"
 
 	"github.com/evalspec/evalspec/engine/internal/page"
@@ -85,7 +84,7 @@ func (view *evaluationView) fill() {
 	}
 	if len(rows) > 1 {
 		rows[0].Candidate = true
-		rows[1+max(slices.IndexFunc(rows[1:], func(row runRow) bool { return row.line == rows[0].line }), 0)].Baseline = true
+		rows[max(continued(rows, 0), 1)].Baseline = true
 	}
 }
 

@@ -80,6 +80,8 @@ func (v *visit) evaluationRow(e *studio.Evaluation) (evaluationRow, error) {
 	history := v.history(runs)
 	if row.Latest = &history[0].Headline; len(row.Latest.Figures) > 0 {
 		row.Figure = &row.Latest.Figures[0]
+	}
+	if row.Figure != nil && len(runs) > 1 {
 		row.Spark = trendOf(history, func(h *page.Headline) *page.Figure { return named(h.Figures, row.Figure.Name) }, true)
 	}
 	return row, nil

@@ -14,6 +14,8 @@ import (
 type runRow struct {
 	page.Headline
 	Tags []string
+	// Changed names the params that differ from those of the run that this one continues.
+	Changed []string
 	// Cells follow the list's columns, with nil for an evaluator that the run lacks.
 	Cells []*page.Figure
 	// Baseline and Candidate are what the form for a comparison starts with.
@@ -34,7 +36,19 @@ func (v *visit) history(runs []store.FiledRun) []runRow {
 	for i, run := range runs {
 		rows[i] = runRow{Headline: v.pages.Headline(run.Run), Tags: run.Tags, line: lineOf(run.Run)}
 	}
+	for i := range rows {
+		if before := continued(rows, i); before > i {
+			for _, difference := range differences(runs[before].Run, runs[i].Run) {
+				rows[i].Changed = append(rows[i].Changed, difference.Name)
+			}
+		}
+	}
 	return rows
+}
+
+// continued is the position of the run that the one at i continues, or i if the list has none.
+func continued(rows []runRow, i int) int {
+	return i + 1 + slices.IndexFunc(rows[i+1:], func(row runRow) bool { return row.line == rows[i].line })
 }
 
 func anyLive(rows []runRow) bool {

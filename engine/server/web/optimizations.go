@@ -36,7 +36,7 @@ func rowOf(o *studio.Optimization, trials int) optimizationRow {
 	case result.Running, result.Pending:
 		row.Verdict.Mark = page.Busy
 	case result.Completed:
-		row.Verdict.Mark = cmp.Or(map[string]page.Mark{"success": page.Good, "best_attempt": page.Bad}[verdict], page.Neutral)
+		row.Verdict.Mark = cmp.Or(map[string]page.Mark{"success": page.Good, "best_attempt": page.Doubtful, "incomplete": page.Doubtful}[verdict], page.Neutral)
 		row.Verdict.Word = page.Preview(cmp.Or(strings.ReplaceAll(verdict, "_", " "), row.Verdict.Word), nameBytes)
 	}
 	if summary := outcomeText(o, "summary"); summary != "" {

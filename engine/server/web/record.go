@@ -100,6 +100,9 @@ func (v *visit) neighbours(stored *result.Run, index int, query url.Values) (pag
 	}
 	window := catalog.Window{Offset: max(place-2, 0), Limit: 3}
 	entries, count, err := v.catalog.SearchRecords(v.ctx, stored, filter, window)
+	if i := place - 1 - window.Offset; i >= len(entries) || entries[i].Index != index {
+		return pager{}, err // the matches have changed since the link was made
+	}
 	p := pager{First: place, Last: place, Count: count}
 	for i, entry := range entries {
 		address := matchURL(stored.ID, entry.Index, query, window.Offset+i)

@@ -66,9 +66,10 @@ func (v *visit) summarizedRun(id string) (store.FiledRun, error) {
 
 // frameWithin is the frame of a view that belongs to a run.
 func (v *visit) frameWithin(run store.FiledRun, title string, more ...page.Link) (page.Frame, error) {
+	headline := v.pages.Headline(run.Run)
 	trail, err := v.trail(run.EvaluationID)
-	trail = append(trail, page.Link{Text: report.Title(run.Run), URL: page.RunURL(run.ID)})
-	return page.Frame{Title: title + " · " + report.Title(run.Run), Section: evaluationsSection, Trail: append(trail, more...)}, err
+	trail = append(trail, page.Link{Text: "Run " + headline.ShortID, URL: headline.URL})
+	return page.Frame{Title: title + " · " + headline.Title, Section: evaluationsSection, Trail: append(trail, more...)}, err
 }
 
 func (v *visit) run() error {

@@ -46,10 +46,18 @@ func trialMark(t catalog.TrialRuns) (page.Mark, string) {
 	return page.Doubtful, string(t.Status)
 }
 
-// trajectory is the objective of each trial on one set of records, with a line from each parent.
+// trajectory is the objective of each trial on one set of records, with a line from its nearest ancestor there.
 type trajectory struct {
 	Observation, First, Last string
 	Trend                    *page.Trend
+}
+
+// minibatch is the observation whose records change from trial to trial, so that its scores make no trajectory.
+const minibatch = "feedback"
+
+// parentOf is the position of a trial's parent, which is an earlier one, or negative.
+func parentOf(trials []catalog.TrialRuns, i int) int {
+	return slices.IndexFunc(trials[:i], func(t catalog.TrialRuns) bool { return t.ID == trials[i].ParentTrialID })
 }
 
 func trajectories(trials []catalog.TrialRuns) (all []trajectory) {
@@ -58,18 +66,21 @@ func trajectories(trials []catalog.TrialRuns) (all []trajectory) {
 	for i, t := range trials {
 		for _, run := range slices.Backward(t.Runs) {
 			kind, score := observationOf(run.Run), run.Trial.Score
+			if kind == minibatch {
+				continue
+			}
 			if readings[kind] == nil {
 				observations, readings[kind] = append(observations, kind), make([]page.Reading, len(trials))
 			}
-			// A parent is scored again on each child's minibatch. Its own score is its first.
-			if readings[kind][i].Value != nil {
-				continue
+			ancestor := parentOf(trials, i)
+			for ancestor >= 0 && readings[kind][ancestor].Value == nil {
+				ancestor = parentOf(trials, ancestor)
 			}
 			mark, word := trialMark(t)
 			readings[kind][i] = page.Reading{
 				Link:    page.Link{Text: "Trial " + t.Key + ", " + word + ": " + report.Number(score, result.Display{}), URL: page.RunURL(run.ID), Mark: mark},
 				Measure: page.Measure{Value: score},
-				After:   slices.IndexFunc(trials, func(parent catalog.TrialRuns) bool { return parent.ID == t.ParentTrialID }),
+				After:   ancestor,
 			}
 		}
 	}
@@ -91,7 +102,7 @@ type trialView struct {
 	Children []*trialView
 }
 
-// lineage sets each trial under its parent, which is always an earlier one.
+// lineage sets each trial under its parent.
 func lineage(trials []catalog.TrialRuns, winnerID string) (roots []*trialView) {
 	views := map[string]*trialView{}
 	for _, t := range trials {

@@ -80,22 +80,16 @@ func (c *call) compact(field string, raw *jsontext.Value) error {
 	return cmp.Or(c.checkField(field, v), raw.Compact())
 }
 
-// checkRecordSizes measures the output records in the body as compact UTF-8, however the client spelled them.
-func (c *call) checkRecordSizes() error {
+// checkRecordSize measures an output record as compact UTF-8, however the client spelled it.
+func (c *call) checkRecordSize(text jsontext.Value) error {
 	limit := c.limits[limits.RecordBytes]
-	if len(c.body) <= limit {
+	if len(text) <= limit {
 		return nil
 	}
-	batch, err := decode[studio.Batch[jsontext.Value]](c.body)
-	if err != nil {
-		return err
+	if compact, err := jsontext.AppendFormat(nil, text); err != nil || len(compact) <= limit {
+		return nil // decoding reports the error
 	}
-	return each("records", batch.Records, func(raw *jsontext.Value) error {
-		if len(*raw) > limit && raw.Format() == nil && len(*raw) > limit {
-			return c.recordTooLarge()
-		}
-		return nil
-	})
+	return c.recordTooLarge()
 }
 
 func (c *call) recordTooLarge() error {

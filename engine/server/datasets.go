@@ -51,42 +51,46 @@ func (c *call) checkDatasetRecord(request *studio.DatasetRecordRequest) error {
 	return cmp.Or(c.compact("payload", &request.Payload), c.checkObject("properties", request.Properties))
 }
 
-func (c *call) addDatasetRecord(request *studio.DatasetRecordRequest) (*studio.DatasetRecord, error) {
+func (c *call) addDatasetRecord(request *studio.DatasetRecordRequest) (record *studio.DatasetRecord, err error) {
+	err = c.changeDataset(func(tx *store.Tx, datasetID string) (err error) {
+		record, err = c.putDatasetRecord(tx, datasetID, request)
+		return err
+	})
+	return record, err
+}
+
+func (c *call) addDatasetRecords(list *records[studio.DatasetRecordRequest]) (created studio.Created, err error) {
+	err = c.changeDataset(func(tx *store.Tx, datasetID string) (err error) {
+		created.CreatedCount, err = list.upTo(limits.BatchRecords).each(c, func(request *studio.DatasetRecordRequest) error {
+			_, err := c.putDatasetRecord(tx, datasetID, request)
+			return err
+		})
+		return err
+	})
+	return created, err
+}
+
+func (c *call) putDatasetRecord(tx *store.Tx, datasetID string, request *studio.DatasetRecordRequest) (*studio.DatasetRecord, error) {
 	if err := c.checkDatasetRecord(request); err != nil {
 		return nil, err
 	}
-	records, err := c.appendToDataset(*request)
-	if err != nil {
-		return nil, err
+	record := &studio.DatasetRecord{
+		Entity: catalog.NewEntity(), DatasetID: datasetID,
+		Payload: request.Payload, Properties: request.Properties, Source: cmp.Or(request.Source, "DIRECT_INPUT"),
 	}
-	return records[0], nil
+	return record, catalog.DatasetRecords.Put(tx, store.Filing{ID: record.ID, Parent: datasetID}, record)
 }
 
-func (c *call) addDatasetRecords(batch *studio.Batch[studio.DatasetRecordRequest]) (studio.Created, error) {
-	if err := cmp.Or(c.checkCount("records", len(batch.Records), limits.BatchRecords), each("records", batch.Records, c.checkDatasetRecord)); err != nil {
-		return studio.Created{}, err
-	}
-	records, err := c.appendToDataset(batch.Records...)
-	return studio.Created{CreatedCount: len(records)}, err
-}
-
-func (c *call) appendToDataset(requests ...studio.DatasetRecordRequest) ([]*studio.DatasetRecord, error) {
-	return update(c, func(tx *store.Tx) (records []*studio.DatasetRecord, _ error) {
+func (c *call) changeDataset(change func(tx *store.Tx, datasetID string) error) error {
+	return c.catalog.Update(func(tx *store.Tx) error {
 		dataset, err := find(tx.View, catalog.Datasets, c.r.PathValue("dataset"))
-		if err != nil {
-			return nil, err
+		if err == nil {
+			err = change(tx, dataset.ID)
 		}
-		for _, request := range requests {
-			record := &studio.DatasetRecord{
-				Entity: catalog.NewEntity(), DatasetID: dataset.ID,
-				Payload: request.Payload, Properties: request.Properties, Source: cmp.Or(request.Source, "DIRECT_INPUT"),
-			}
-			if err := catalog.DatasetRecords.Put(tx, store.Filing{ID: record.ID, Parent: dataset.ID}, record); err != nil {
-				return nil, err
-			}
-			records = append(records, record)
+		if err != nil {
+			return err
 		}
 		dataset.UpdatedAt = now()
-		return records, putDataset(tx, dataset)
+		return putDataset(tx, dataset)
 	})
 }

@@ -11,33 +11,28 @@ import (
 
 func read[In, Out any](pattern, summary string, handle func(*call, *In) (Out, error)) route {
 	method, path, _ := strings.Cut(pattern, " ")
-	return route{
+	r := route{
 		method: method, path: studio.BasePath + path, summary: summary, access: reads, status: http.StatusOK,
 		request: reflect.TypeFor[In](), response: reflect.TypeFor[Out](),
-		serve: func(c *call) error {
-			answer, err := work(c, handle)
-			if err != nil {
+	}
+	list, isList := any(new(In)).(itemized)
+	if isList {
+		r.request = list.bodyType()
+	}
+	r.serve = func(c *call) (err error) {
+		request := new(In)
+		if !isList {
+			if request, err = decode[In](c, c.body); err != nil {
 				return err
 			}
-			return writeJSON(c.w, c.status, answer)
-		},
-	}
-}
-
-// work decodes and handles a request, once there is memory for it.
-func work[In, Out any](c *call, handle func(*call, *In) (Out, error)) (answer Out, _ error) {
-	const smallBytes = 16 << 10 // a heartbeat does not queue behind uploads
-	if weight := int64(min(len(c.body), decodingBytes)); weight > smallBytes {
-		if err := c.decoding.Acquire(c.ctx, weight); err != nil {
-			return answer, err
 		}
-		defer c.decoding.Release(weight)
+		answer, err := handle(c, request)
+		if c.done(); err != nil {
+			return err
+		}
+		return writeJSON(c.w, c.status, answer)
 	}
-	request, err := decode[In](c.body)
-	if err != nil {
-		return answer, err
-	}
-	return handle(c, request)
+	return r
 }
 
 func list[In, Out any](pattern, summary string, handle func(*call, *In) (Out, error)) route {
@@ -68,6 +63,9 @@ func storeRoute(endpoint remote.Endpoint) route {
 	r := route{
 		method: "POST", path: remote.BasePath + endpoint.Name, summary: "For evalspec's own use, in a binary form", access: reads, status: http.StatusOK,
 		serve: func(c *call) error {
+			if !endpoint.Writes || endpoint.Name == "lock" {
+				c.release(c.reserved) // these last as long as the client likes
+			}
 			ctx, done := c.untilShutdown(c.r)
 			defer done()
 			return endpoint.Serve(ctx, c.catalog, c.w, c.body)
@@ -95,9 +93,10 @@ func (s *Server) newMux(page http.Handler) *http.ServeMux {
 	for _, route := range routes() {
 		mux.HandleFunc(route.method+" "+route.path, func(w http.ResponseWriter, r *http.Request) {
 			c := &call{Server: s, ctx: r.Context(), w: w, r: r, status: route.status}
+			defer c.done()
 			err := s.permit(r, route.access, route.subject())
 			if err == nil {
-				err = c.readBody()
+				err = c.admit()
 			}
 			if err == nil {
 				err = route.serve(c)

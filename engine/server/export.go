@@ -14,6 +14,7 @@ import (
 const warningHeader = "Evalspec-Warning"
 
 func (c *call) export() error {
+	c.done()
 	run, err := c.run(c.catalog.View)
 	if err != nil {
 		return err
@@ -30,7 +31,7 @@ func (c *call) export() error {
 	}
 	// The cut falls between records, so that none looks as if it had fewer scores.
 	rows, kept, stop := 0, 0, 0
-	for record, err := range c.catalog.Records(c.ctx, run.ID, store.RecordQuery{ScoresOnly: true}) {
+	for record, err := range c.catalog.Records(c.ctx, run.ID, store.RecordQuery{ScoresOnly: true, Borrowed: true}) {
 		if err != nil {
 			return err
 		}

@@ -25,17 +25,22 @@ func (c *call) checkInput(request *studio.InputRequest) error {
 	return c.compact("input", &request.Input)
 }
 
-func (c *call) addInputs(batch *studio.Batch[studio.InputRequest]) (studio.Created, error) {
-	if err := cmp.Or(c.checkCount("records", len(batch.Records), limits.BatchRecords), each("records", batch.Records, c.checkInput)); err != nil {
+func (c *call) addInputs(list *records[studio.InputRequest]) (studio.Created, error) {
+	var requests []*studio.InputRequest
+	_, err := list.upTo(limits.BatchRecords).each(c, func(request *studio.InputRequest) error {
+		requests = append(requests, request)
+		return c.checkInput(request)
+	})
+	if err != nil {
 		return studio.Created{}, err
 	}
-	return studio.Created{CreatedCount: len(batch.Records)}, c.updateRun(func(tx *store.Tx, run store.FiledRun) error {
+	return studio.Created{CreatedCount: len(requests)}, c.updateRun(func(tx *store.Tx, run store.FiledRun) error {
 		first, err := tx.InputCount(run.ID)
 		if err != nil {
 			return err
 		}
-		inputs := make([]result.Input, len(batch.Records))
-		for i, request := range batch.Records {
+		inputs := make([]result.Input, len(requests))
+		for i, request := range requests {
 			inputs[i] = result.Input{Index: first + i, ID: cmp.Or(request.DatasetRecordID, request.ID), JSON: request.Input, DatasetRecordID: request.DatasetRecordID}
 			if stored, err := tx.PutInputKey(run.ID, request.ID, inputs[i]); !stored {
 				return cmp.Or(err, conflict("EVALUATION_RUN_INPUT_RECORD_CONFLICT", "An input record has one of these ids already"))
@@ -120,7 +125,7 @@ func (c *call) getRecord(*empty) (encoded, error) {
 }
 
 // findRetryable pairs the inputs that are asked about with the failed records that have the same ones, in order.
-func (c *call) findRetryable(batch *studio.Batch[studio.RetryableRequest]) (answer studio.Batch[studio.Retryable], _ error) {
+func (c *call) findRetryable(list *records[studio.RetryableRequest]) (answer studio.Batch[studio.Retryable], _ error) {
 	run, err := c.run(c.catalog.View)
 	if err != nil {
 		return answer, err
@@ -135,20 +140,23 @@ func (c *call) findRetryable(batch *studio.Batch[studio.RetryableRequest]) (answ
 			failed[hash] = append(failed[hash], record.Index)
 		}
 	}
-	for i, request := range batch.Records {
+	position := -1
+	_, err = list.each(c, func(request *studio.RetryableRequest) error {
+		position++
 		input, err := value.Decode(request.Input)
 		if err != nil {
-			return answer, at(unreadable("input", err), "records", i)
+			return unreadable("input", err)
 		}
 		if hash := hashOf(input); len(failed[hash]) > 0 {
 			id, err := c.inputID(run.ID, failed[hash][0])
 			if err != nil {
-				return answer, err
+				return err
 			}
-			answer.Records, failed[hash] = append(answer.Records, studio.Retryable{Index: i, SourceInputRecordID: id}), failed[hash][1:]
+			answer.Records, failed[hash] = append(answer.Records, studio.Retryable{Index: position, SourceInputRecordID: id}), failed[hash][1:]
 		}
-	}
-	return answer, nil
+		return nil
+	})
+	return answer, err
 }
 
 // hashOf ignores the order of keys and the spelling of strings.

@@ -67,33 +67,31 @@ func (s *scoring) record(request *studio.OutputRequest) (*result.Record, error) 
 
 // putOutputs stores a batch whole or not at all. admit looks at each record's place under the
 // write lock, and returns how many generations are there now.
-func (c *call) putOutputs(requests []studio.OutputRequest, admit func(v store.View, runID string, index int) (int, error)) error {
+func (c *call) putOutputs(list *records[studio.OutputRequest], admit func(v store.View, runID string, index int) (int, error)) (int, error) {
 	run, err := c.run(c.catalog.View)
-	if err = cmp.Or(err, c.checkCount("records", len(requests), limits.BatchRecords), c.checkRecordSizes()); err != nil {
-		return err
+	if err != nil {
+		return 0, err
 	}
-	scoring, records, generations := c.newScoring(run.Run), map[int]*result.Record{}, 0
-	err = each("records", requests, func(request *studio.OutputRequest) error {
+	var batch store.Batch
+	scoring, indexes, generations := c.newScoring(run.Run), map[int]bool{}, 0
+	list.most, list.check = limits.BatchRecords, c.checkRecordSize
+	count, err := list.each(c, func(request *studio.OutputRequest) error {
 		record, err := scoring.record(request)
 		if err != nil {
 			return err
 		}
-		if records[record.Index] != nil {
+		if indexes[record.Index] {
 			return invalid("input_record_id", "The batch names this input record twice")
 		}
-		records[record.Index] = record
+		indexes[record.Index] = true
 		generations += len(record.Generations)
-		return nil
+		return batch.Add(record)
 	})
 	if err != nil {
-		return err
+		return 0, err
 	}
-	batch, err := store.NewBatch(slices.Collect(maps.Values(records)))
-	if err != nil {
-		return err
-	}
-	return c.updateRun(func(tx *store.Tx, run store.FiledRun) error {
-		for _, index := range slices.Sorted(maps.Keys(records)) {
+	return count, c.updateRun(func(tx *store.Tx, run store.FiledRun) error {
+		for index := range indexes {
 			replaced, err := admit(tx.View, run.ID, index)
 			if err != nil {
 				return err
@@ -104,12 +102,12 @@ func (c *call) putOutputs(requests []studio.OutputRequest, admit func(v store.Vi
 		if err = cmp.Or(err, c.checkCount("records", int(total), limits.GenerationsPerRun)); err != nil {
 			return err
 		}
-		return putBatch(tx, run.Run, batch)
+		return putBatch(tx, run.Run, &batch)
 	})
 }
 
 // putBatch stores records, and drops the summary that they outdate.
-func putBatch(tx *store.Tx, run *result.Run, batch store.Batch) error {
+func putBatch(tx *store.Tx, run *result.Run, batch *store.Batch) error {
 	if err := tx.PutBatch(run.ID, batch); err != nil || run.Summary == nil {
 		return err
 	}
@@ -117,24 +115,26 @@ func putBatch(tx *store.Tx, run *result.Run, batch store.Batch) error {
 	return tx.PutRun(run)
 }
 
-func (c *call) addOutputs(batch *studio.Batch[studio.OutputRequest]) (studio.Created, error) {
-	return studio.Created{CreatedCount: len(batch.Records)}, c.putOutputs(batch.Records, func(v store.View, runID string, index int) (int, error) {
+func (c *call) addOutputs(list *records[studio.OutputRequest]) (studio.Created, error) {
+	count, err := c.putOutputs(list, func(v store.View, runID string, index int) (int, error) {
 		has, err := v.HasRecord(runID, index)
 		if has {
 			err = conflict(studio.CodeOutputConflict, "One of these input records has an output already")
 		}
 		return 0, err
 	})
+	return studio.Created{CreatedCount: count}, err
 }
 
-func (c *call) patchOutputs(batch *studio.Batch[studio.OutputRequest]) (studio.Patched, error) {
-	return studio.Patched{PatchedCount: len(batch.Records)}, c.putOutputs(batch.Records, func(v store.View, runID string, index int) (int, error) {
+func (c *call) patchOutputs(list *records[studio.OutputRequest]) (studio.Patched, error) {
+	count, err := c.putOutputs(list, func(v store.View, runID string, index int) (int, error) {
 		old, err := c.recordAt(v, runID, store.RecordQuery{Range: only(index), ScoresOnly: true})
 		if old == nil || !old.HasErrors() {
 			return 0, cmp.Or(err, conflict(studio.CodeRetryConflict, "One of these records has not failed, so it cannot be replaced"))
 		}
 		return len(old.Generations), nil
 	})
+	return studio.Patched{PatchedCount: count}, err
 }
 
 // recordAt returns the first record that a query selects, or nil.
@@ -145,10 +145,10 @@ func (c *call) recordAt(v store.View, runID string, query store.RecordQuery) (*r
 	return nil, nil
 }
 
-func (c *call) rescore(request *studio.RescoreRequest) (studio.Replaced, error) {
-	return studio.Replaced{ReplacedCount: len(request.Generations)}, c.updateRun(func(tx *store.Tx, run store.FiledRun) error {
+func (c *call) rescore(list *items[studio.RescoreRequest, studio.GenerationScores]) (replaced studio.Replaced, err error) {
+	err = c.updateRun(func(tx *store.Tx, run store.FiledRun) (err error) {
 		scoring, ids, records := c.newScoring(run.Run), partsOf(run.ID), map[int]*result.Record{}
-		err := each("generations", request.Generations, func(patch *studio.GenerationScores) (err error) {
+		replaced.ReplacedCount, err = list.each(c, func(patch *studio.GenerationScores) (err error) {
 			where, ours := ids.find(generationPart, patch.GenerationID)
 			record := records[where.index]
 			if ours && record == nil {
@@ -172,6 +172,7 @@ func (c *call) rescore(request *studio.RescoreRequest) (studio.Replaced, error) 
 		}
 		return putBatch(tx, run.Run, batch)
 	})
+	return replaced, err
 }
 
 func (s *scoring) replaceScores(g *result.Generation, scores []studio.ScoreRequest) error {

@@ -32,8 +32,6 @@ const (
 	requestTimeout = 2 * time.Minute
 	stallTimeout   = time.Minute
 	shutdownGrace  = 10 * time.Second
-	// decodingBytes bounds the JSON that is being worked on at once, which takes many times its size in memory.
-	decodingBytes = 16 << 20
 )
 
 // Options configure a server. Only Store is required.
@@ -72,13 +70,14 @@ func Limits() []Limit {
 
 // Server is an http.Handler with its guards. With no keys it answers only to loopback host names.
 type Server struct {
-	catalog  catalog.Catalog
-	limits   limits.Set
-	keys     []key
-	log      *slog.Logger
-	mux      *http.ServeMux
-	origins  http.CrossOriginProtection
-	decoding *semaphore.Weighted
+	catalog catalog.Catalog
+	limits  limits.Set
+	keys    []key
+	log     *slog.Logger
+	mux     *http.ServeMux
+	origins http.CrossOriginProtection
+	folder  string
+	memory  *semaphore.Weighted
 	// open ends when the server starts to shut down.
 	open   context.Context
 	stop   context.CancelFunc
@@ -87,7 +86,7 @@ type Server struct {
 
 // New opens the store and starts to watch heartbeats. The caller listens, and calls Close.
 func New(options Options) (_ *Server, err error) {
-	s := &Server{log: cmp.Or(options.Log, slog.Default()), decoding: semaphore.NewWeighted(decodingBytes)}
+	s := &Server{log: cmp.Or(options.Log, slog.Default()), folder: options.Store, memory: semaphore.NewWeighted(workingBytes)}
 	if s.limits, err = limitsOf(options.Limits); err != nil {
 		return nil, err
 	}

@@ -16,7 +16,7 @@ var columns = []string{"run_id", "record_id", "generation", "evaluator", "dimens
 // CSV writes a row for each score, and one for each generation that has none.
 func CSV(w io.Writer, sources ...Source) error {
 	out := csv.NewWriter(bufio.NewWriterSize(w, bufferBytes)) // which it flushes as its own
-	_ = out.Write(columns) // a failure shows in out.Error
+	_ = out.Write(columns)                                    // a failure shows in out.Error
 	for _, source := range sources {
 		for record, err := range source.Records {
 			if err != nil {

@@ -5,7 +5,6 @@ import (
 	"fmt"
 	"io"
 	"iter"
-	"slices"
 
 	"github.com/go-json-experiment/json/jsontext"
 	"golang.org/x/text/encoding/unicode"
@@ -18,32 +17,59 @@ import (
 // Reader reads what JSONL wrote, a run at a time.
 type Reader struct {
 	decoder *jsontext.Decoder
+	// ahead has the lines that are being parsed while the caller stores the parsed ones.
+	ahead  chan stretch
+	parsed stretch
 	// next is the line that is read but not yet handed on; number counts the lines.
 	next   *line
 	number int
 }
 
+// stretch is some lines, and the error that follows them.
+type stretch struct {
+	lines []*line
+	err   error
+}
+
+// stretchBytes is about how much is parsed ahead.
+const stretchBytes = 512 << 10
+
 // NewReader starts on an export. PowerShell's redirection saves one as UTF-16.
 func NewReader(r io.Reader) *Reader {
-	return &Reader{decoder: jsontext.NewDecoder(transform.NewReader(r, unicode.BOMOverride(transform.Nop)))}
+	reader := &Reader{decoder: jsontext.NewDecoder(transform.NewReader(r, unicode.BOMOverride(transform.Nop))), ahead: make(chan stretch, 1)}
+	go reader.parseAhead()
+	return reader
+}
+
+func (r *Reader) parseAhead() {
+	var s stretch
+	for size := 0; size < stretchBytes && s.err == nil; {
+		var text jsontext.Value
+		l := new(line)
+		if text, s.err = r.decoder.ReadValue(); s.err == nil {
+			s.err = value.Unmarshal(text, l)
+		}
+		if s.err == nil {
+			s.lines, size = append(s.lines, l), size+len(text)
+		}
+	}
+	r.ahead <- s
 }
 
 var errNotAnExport = errors.New("this is not the start of a run; the file must be one that `evalspec export --format jsonl` wrote, whole")
 
 func (r *Reader) advance() error {
 	r.next, r.number = nil, r.number+1
-	text, err := r.decoder.ReadValue()
-	if errors.Is(err, io.EOF) {
-		return nil
+	if len(r.parsed.lines) == 0 && r.parsed.err == nil {
+		if r.parsed = <-r.ahead; r.parsed.err == nil {
+			go r.parseAhead()
+		}
 	}
-	l := new(line)
-	if err == nil {
-		err = value.Unmarshal(text, l)
+	if len(r.parsed.lines) > 0 {
+		r.next, r.parsed.lines = r.parsed.lines[0], r.parsed.lines[1:]
+	} else if !errors.Is(r.parsed.err, io.EOF) {
+		return r.refuse(fmt.Errorf("%w; export the run again, with --format jsonl", r.parsed.err))
 	}
-	if err != nil {
-		return r.refuse(fmt.Errorf("%w; export the run again, with --format jsonl", err))
-	}
-	r.next = l
 	return nil
 }
 
@@ -75,8 +101,12 @@ func (r *Reader) Next() (*Header, error) {
 // Records yields the records of the run that Next returned.
 func (r *Reader) Records(run *result.Run) iter.Seq2[*result.Record, error] {
 	return func(yield func(*result.Record, error) bool) {
+		positions := make(map[string]int, len(run.Evaluators))
+		for i, e := range run.Evaluators {
+			positions[e.Name] = i
+		}
 		for r.next != nil && r.next.Header == nil {
-			record, err := recordOf(run, r.next)
+			record, err := recordOf(run, positions, r.next)
 			if err != nil {
 				yield(nil, r.refuse(err))
 				return
@@ -92,7 +122,7 @@ func (r *Reader) Records(run *result.Run) iter.Seq2[*result.Record, error] {
 	}
 }
 
-func recordOf(run *result.Run, l *line) (*result.Record, error) {
+func recordOf(run *result.Run, positions map[string]int, l *line) (*result.Record, error) {
 	if l.RunID != run.ID {
 		return nil, errNotAnExport
 	}
@@ -103,8 +133,8 @@ func recordOf(run *result.Run, l *line) (*result.Record, error) {
 	for i, g := range l.Generations {
 		scores := make([]result.Score, len(g.Scores))
 		for j, s := range g.Scores {
-			index := slices.IndexFunc(run.Evaluators, func(e result.Evaluator) bool { return e.Name == s.Evaluator })
-			if index < 0 {
+			index, known := positions[s.Evaluator]
+			if !known {
 				return nil, fmt.Errorf("the run has no evaluator %q; export it again", s.Evaluator)
 			}
 			scores[j] = result.Score{

@@ -21,7 +21,7 @@ type Source struct {
 
 // SourceOf reads a run from its store.
 func SourceOf(ctx context.Context, s store.Store, stored *result.Run) (Source, error) {
-	source := Source{Run: stored, Records: s.Records(ctx, stored.ID, store.RecordQuery{})}
+	source := Source{Run: stored, Records: s.Records(ctx, stored.ID, store.RecordQuery{Borrowed: true})}
 	frozen, err := run.Frozen(ctx, s, stored.ID)
 	if errors.Is(err, run.ErrNoPlan) {
 		return source, nil

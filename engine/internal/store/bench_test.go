@@ -55,7 +55,8 @@ func benchmarkReading(b *testing.B, s store.Store) {
 	all, records := scoredRun(100_000)
 	fill(b, s, all, records, 200)
 	for name, query := range map[string]store.RecordQuery{
-		"1M scores": {ScoresOnly: true}, "100,000 whole records": {}, "one record": {Range: store.Range{From: 5050, To: 5051}},
+		"1M scores": {ScoresOnly: true}, "1M borrowed scores": {ScoresOnly: true, Borrowed: true},
+		"100,000 whole records": {}, "one record": {Range: store.Range{From: 5050, To: 5051}},
 	} {
 		b.Run(name, func(b *testing.B) {
 			for b.Loop() {

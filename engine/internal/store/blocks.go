@@ -44,33 +44,53 @@ func sliceFrames(frames []byte, skip, keep int) (_ []byte, err error) {
 }
 
 // Batch is records that are encoded already, so that a transaction holds the write lock briefly.
-type Batch struct{ blocks []block }
-
-// NewBatch encodes records. Of two with the same index, the later one wins.
-func NewBatch(records []*result.Record) (Batch, error) {
-	byIndex := func(a, b *result.Record) int { return cmp.Compare(a.Index, b.Index) }
-	if !slices.IsSortedFunc(records, byIndex) {
-		records = slices.SortedStableFunc(slices.Values(records), byIndex)
-	}
-	var blocks []block
-	var encoder codec.Encoder
-	for _, record := range records {
-		scores, text, err := encoder.Encode(record)
-		if err != nil {
-			return Batch{}, fmt.Errorf("%w record %d: %w", ErrInvalid, record.Index, err)
-		}
-		if len(blocks) == 0 || !blocks[len(blocks)-1].takes(record) {
-			blocks = append(blocks, block{start: record.Index, stop: record.Index, partial: record.Partial})
-		}
-		last := &blocks[len(blocks)-1]
-		last.stop++
-		last.scores, last.text = codec.AppendFrame(last.scores, scores), codec.AppendFrame(last.text, text)
-	}
-	return Batch{blocks}, nil
+// Its zero value is empty.
+type Batch struct {
+	encoder codec.Encoder
+	// records has a block for each. They are joined as they are stored.
+	records []block
 }
 
-func (b *block) takes(record *result.Record) bool {
-	return record.Index == b.stop && record.Partial == b.partial && len(b.scores)+len(b.text) < blockBytes
+// NewBatch encodes records.
+func NewBatch(records []*result.Record) (*Batch, error) {
+	batch := &Batch{records: make([]block, 0, len(records))}
+	for _, record := range records {
+		if err := batch.Add(record); err != nil {
+			return nil, err
+		}
+	}
+	return batch, nil
+}
+
+// Add encodes a record. Of two with the same index, the later one wins.
+func (b *Batch) Add(record *result.Record) error {
+	scores, text, err := b.encoder.Encode(record)
+	if err != nil {
+		return fmt.Errorf("%w record %d: %w", ErrInvalid, record.Index, err)
+	}
+	both := append(append(make([]byte, 0, len(scores)+len(text)), scores...), text...)
+	b.records = append(b.records, block{start: record.Index, partial: record.Partial, scores: both[:len(scores)], text: both[len(scores):]})
+	return nil
+}
+
+// blocks yields the records in blocks, each of which is valid until the next.
+func (b *Batch) blocks(yield func(block) bool) {
+	slices.SortStableFunc(b.records, func(a, b block) int { return cmp.Compare(a.start, b.start) })
+	var joined block
+	for rest := b.records; len(rest) > 0; {
+		joined = block{start: rest[0].start, stop: rest[0].start, partial: rest[0].partial, scores: joined.scores[:0], text: joined.text[:0]}
+		for ; len(rest) > 0 && joined.takes(&rest[0]); rest = rest[1:] {
+			joined.stop++
+			joined.scores, joined.text = codec.AppendFrame(joined.scores, rest[0].scores), codec.AppendFrame(joined.text, rest[0].text)
+		}
+		if !yield(joined) {
+			return
+		}
+	}
+}
+
+func (b *block) takes(record *block) bool {
+	return record.start == b.stop && record.partial == b.partial && len(b.scores)+len(b.text) < blockBytes
 }
 
 // PutRecords implements Store.
@@ -83,12 +103,12 @@ func (s *SQLite) PutRecords(_ context.Context, runID string, records []*result.R
 }
 
 // PutBatch creates or replaces records by index.
-func (tx *Tx) PutBatch(runID string, batch Batch) error {
+func (tx *Tx) PutBatch(runID string, batch *Batch) error {
 	revision, err := tx.Revision(runID)
 	if err != nil {
 		return err
 	}
-	for _, b := range batch.blocks {
+	for b := range batch.blocks {
 		if b.stop < b.start {
 			return fmt.Errorf("%w record: its index is out of range", ErrInvalid)
 		}

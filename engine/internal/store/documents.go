@@ -18,16 +18,18 @@ type Filing struct {
 	Slug string
 }
 
-// Put creates or replaces a document, which keeps its place in lists.
+const countDocuments = "SELECT coalesce(max(position) + 1, 0) FROM documents WHERE kind = ?1 AND parent = ?2"
+
+// Put creates or replaces a document, which keeps its parent and its place in lists.
 func (k Kind[T]) Put(tx *Tx, filing Filing, document *T) error {
 	body, err := value.Marshal(document)
 	if err != nil {
 		return err
 	}
 	tx.written += len(body)
-	return tx.exec(`INSERT INTO documents (kind, id, parent, slug, body) VALUES (?, ?, ?, ?, ?)
-		ON CONFLICT (id, kind) DO UPDATE SET parent = excluded.parent, slug = excluded.slug, body = excluded.body`,
-		string(k), filing.ID, filing.Parent, filing.Slug, body)
+	return tx.exec(`INSERT INTO documents (kind, parent, position, id, slug, body) VALUES (?1, ?2, (`+countDocuments+`), ?3, ?4, ?5)
+		ON CONFLICT (id, kind) DO UPDATE SET slug = excluded.slug, body = excluded.body`,
+		string(k), filing.Parent, filing.ID, filing.Slug, body)
 }
 
 // Get finds a document by its id or its slug.
@@ -50,7 +52,7 @@ func (k Kind[T]) List(v View, parent string, offset, limit int) (documents []*T,
 		}
 		documents = append(documents, new(T))
 		return value.Unmarshal(body, documents[len(documents)-1])
-	}, "SELECT body FROM documents WHERE kind = ? AND parent = ? ORDER BY rowid LIMIT ? OFFSET ?", string(k), parent, limit, offset)
+	}, "SELECT body FROM documents WHERE kind = ? AND parent = ? AND position >= ? ORDER BY position LIMIT ?", string(k), parent, offset, limit)
 	return documents, err
 }
 
@@ -59,6 +61,6 @@ func (k Kind[T]) All(v View, parent string) ([]*T, error) { return k.List(v, par
 
 // Count counts a parent's documents.
 func (k Kind[T]) Count(v View, parent string) (count int, err error) {
-	err = v.row("SELECT count(*) FROM documents WHERE kind = ? AND parent = ?", string(k), parent).Scan(&count)
+	err = v.row(countDocuments, string(k), parent).Scan(&count)
 	return count, err
 }

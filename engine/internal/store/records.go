@@ -33,6 +33,7 @@ type cursor struct {
 	revision int64
 	yield    func(*result.Record, error) bool
 	decoder  codec.Decoder
+	record   *result.Record
 	inputs   []result.Input // the last chunk that was read
 }
 
@@ -87,7 +88,11 @@ func (c *cursor) visit(b *block) (err error) {
 		if index < c.query.From || b.revisionOf(index) <= c.revision {
 			continue
 		}
-		record := &result.Record{Index: index, Revision: b.revisionOf(index)}
+		if c.record == nil || !c.query.Borrowed {
+			c.record = new(result.Record)
+		}
+		record := c.record
+		record.Index, record.Revision = index, b.revisionOf(index)
 		if !c.query.ScoresOnly {
 			if record.Input, err = c.input(index); err != nil {
 				return err

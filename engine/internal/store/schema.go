@@ -33,9 +33,11 @@ CREATE TABLE cache (key TEXT NOT NULL UNIQUE, data BLOB NOT NULL);
 CREATE TABLE counters (owner TEXT NOT NULL, name TEXT NOT NULL, total REAL NOT NULL, PRIMARY KEY (owner, name)) WITHOUT ROWID;
 CREATE TABLE additions (owner TEXT NOT NULL, request TEXT NOT NULL, PRIMARY KEY (owner, request)) WITHOUT ROWID;
 
+-- A parent's documents are numbered from 0 with no gap, so that a late page costs no more than the first.
 CREATE TABLE documents (
-	kind TEXT NOT NULL, id TEXT NOT NULL, parent TEXT NOT NULL, slug TEXT NOT NULL, body BLOB NOT NULL, UNIQUE (id, kind));
-CREATE INDEX documents_by_parent ON documents (kind, parent);
+	kind TEXT NOT NULL, id TEXT NOT NULL, parent TEXT NOT NULL, position INTEGER NOT NULL, slug TEXT NOT NULL, body BLOB NOT NULL,
+	UNIQUE (id, kind));
+CREATE INDEX documents_by_parent ON documents (kind, parent, position);
 CREATE UNIQUE INDEX documents_by_slug ON documents (kind, slug) WHERE slug != '';
 `}
 

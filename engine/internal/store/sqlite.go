@@ -91,6 +91,7 @@ func (s *SQLite) open(dir, synchronous string) (err error) {
 	settings := url.Values{"_pragma": {
 		"busy_timeout(60000)",
 		"synchronous(" + synchronous + ")",
+		"fullfsync(1)", // on macOS, a plain fsync leaves the data in the drive's cache
 		fmt.Sprintf("wal_autocheckpoint(%d)", maxLogBytes/pageSize),
 		fmt.Sprintf("journal_size_limit(%d)", maxLogBytes/4),
 	}}

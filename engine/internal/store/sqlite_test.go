@@ -115,3 +115,31 @@ func TestRunsOfTheSameDataShareTheirInputs(t *testing.T) {
 	require.NoError(t, s.row("SELECT count(*) FROM chunks").Scan(&chunks))
 	require.Equal(t, 1, chunks)
 }
+
+func TestADurableStoreFlushesEachCommitThroughTheDrivesCache(t *testing.T) {
+	s, err := OpenDurable(t.TempDir())
+	require.NoError(t, err)
+	defer s.Close()
+	for pragma, want := range map[string]string{"journal_mode": "wal", "synchronous": "2", "fullfsync": "1"} {
+		var got string
+		require.NoError(t, s.tx.row("PRAGMA "+pragma).Scan(&got))
+		require.Equal(t, want, got, pragma)
+	}
+}
+
+func TestBorrowedRecordsKeepNothingOfTheOneBefore(t *testing.T) {
+	s, full := mustOpen(t, t.TempDir()), result.Score{Item: 1, Value: 0.5, Rationale: "r", Error: "e", Dimensions: []string{"d"}, Skipped: true}
+	records := []*result.Record{
+		{Generations: []result.Generation{{Output: "a", Error: "e", Scores: []result.Score{full, full}}, {Scores: []result.Score{full}}}},
+		{Index: 1, Generations: []result.Generation{{Scores: []result.Score{{Value: int64(1)}}}}},
+	}
+	require.NoError(t, s.PutInputs(t.Context(), "run", []result.Input{{JSON: []byte("1")}, {Index: 1, JSON: []byte("2")}}))
+	require.NoError(t, s.PutRecords(t.Context(), "run", records))
+	seen := 0
+	for record, err := range s.Records(t.Context(), "run", RecordQuery{Borrowed: true}) {
+		require.NoError(t, err)
+		require.Equal(t, records[seen].Generations, record.Generations)
+		seen++
+	}
+	require.Equal(t, len(records), seen)
+}

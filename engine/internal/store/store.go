@@ -41,7 +41,7 @@ type Store interface {
 	// record's Input is that input decoded, or nil. Consecutive indexes in one call are the cheapest.
 	PutRecords(ctx context.Context, runID string, records []*result.Record) error
 	// Records yields records in the order of their indexes, or of their revisions if the query has AfterRevision.
-	// The caller may keep them, and may write to the store while it iterates.
+	// The caller may keep them, unless they are Borrowed, and may write to the store while it iterates.
 	Records(ctx context.Context, runID string, query RecordQuery) iter.Seq2[*result.Record, error]
 	// Progress counts a run's finished records.
 	Progress(ctx context.Context, runID string) (int, error)
@@ -89,4 +89,6 @@ type RecordQuery struct {
 	WithPartial bool `json:"with_partial,omitzero"`
 	// ScoresOnly leaves out the bulky text: inputs, outputs, rationales, reasoning and tool calls.
 	ScoresOnly bool `json:"scores_only,omitzero"`
+	// Borrowed lets the store use a record, with its lists of generations and scores, again for the next one.
+	Borrowed bool `json:"-"`
 }

@@ -44,7 +44,7 @@ func (u *Upload) sendRecords(ctx context.Context) error {
 	}
 	after := u.journal.Revision
 	latest := after
-	for record, err := range u.store.Records(ctx, u.run.ID, store.RecordQuery{AfterRevision: &after}) {
+	for record, err := range u.store.Records(ctx, u.run.ID, store.RecordQuery{AfterRevision: &after, Borrowed: true}) {
 		if err != nil {
 			return err
 		}

@@ -82,7 +82,7 @@ func (c Catalog) spans(ctx context.Context, runID string, m *matcher, window Win
 
 func (c Catalog) selected(ctx context.Context, runID string, m *matcher, scoresOnly bool) iter.Seq2[*result.Record, error] {
 	return func(yield func(*result.Record, error) bool) {
-		for record, err := range c.Records(ctx, runID, store.RecordQuery{ScoresOnly: scoresOnly}) {
+		for record, err := range c.Records(ctx, runID, store.RecordQuery{ScoresOnly: scoresOnly, Borrowed: true}) {
 			if (err != nil || m.matches(record)) && !yield(record, err) {
 				return
 			}

@@ -36,7 +36,7 @@ func (c Catalog) freshen(ctx context.Context, run *result.Run) (err error) {
 // Summarize computes a run's summary from its records.
 func Summarize(ctx context.Context, v store.View, run *result.Run) (*result.Summary, error) {
 	accumulator := stats.New(run)
-	for record, err := range v.Records(ctx, run.ID, store.RecordQuery{ScoresOnly: true}) {
+	for record, err := range v.Records(ctx, run.ID, store.RecordQuery{ScoresOnly: true, Borrowed: true}) {
 		if err != nil {
 			return nil, err
 		}

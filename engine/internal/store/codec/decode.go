@@ -15,44 +15,43 @@ type Decoder struct {
 
 // Decode fills in a record, whose Input must be set, from the parts that Encode wrote.
 // With an empty text it leaves the bulky fields out. The record's strings point into the parts.
+// It overwrites the generations and scores that the record has.
 func (d *Decoder) Decode(record *result.Record, scores, text string) error {
 	d.scores, d.text, d.withText = reader{data: scores}, reader{data: text}, text != ""
 	d.quotes.reset(record.Input)
 	flags := d.scores.byte()
 	record.Partial, record.ID = flags&isPartial != 0, d.scores.string()
 	record.Metadata, _, _ = d.shared(flags)
-	if count := d.scores.count(); count > 0 {
-		record.Generations = make([]result.Generation, 0, room(count))
-		for i := 0; i < count && !d.scores.failed; i++ {
-			record.Generations = append(record.Generations, d.generation())
-		}
-	}
+	record.Generations = decodeList(&d.scores, record.Generations, d.generation)
 	if !d.scores.done() || !d.text.done() {
 		return ErrCorrupt
 	}
 	return nil
 }
 
-func (d *Decoder) generation() (g result.Generation) {
-	if d.withText {
+// decodeList reads a count, and then as many items into the room that list has.
+func decodeList[T any](r *reader, list []T, read func(*T)) []T {
+	count := r.count()
+	list = slices.Grow(list[:0], room(count))
+	for i := 0; i < count && !r.failed; i++ {
+		list = slices.Grow(list, 1)[:i+1]
+		read(&list[i])
+	}
+	return list
+}
+
+func (d *Decoder) generation(g *result.Generation) {
+	if g.Output = nil; d.withText {
 		g.Output = d.text.value(&d.quotes, 0)
 	}
 	g.Metadata, g.Error, g.Call = d.shared(d.scores.byte())
-	if count := d.scores.count(); count > 0 {
-		g.Scores = make([]result.Score, room(count))
-		for i := 0; i < count && !d.scores.failed; i++ {
-			if i == len(g.Scores) {
-				g.Scores = append(g.Scores, result.Score{})
-			}
-			d.score(&g.Scores[i])
-		}
-	}
-	return g
+	g.Scores = decodeList(&d.scores, g.Scores, d.score)
 }
 
 func (d *Decoder) score(s *result.Score) {
 	r := &d.scores
 	flags := r.byte()
+	*s = result.Score{}
 	s.Evaluator = r.int()
 	s.Value = r.value(nil, 0)
 	if flags == 0 {

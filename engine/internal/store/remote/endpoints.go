@@ -129,6 +129,7 @@ func (c *call) inputs() (page []byte, _ error) {
 
 func (c *call) records() (page []byte, _ error) {
 	var encoder codec.Encoder
+	c.Records.Borrowed = true
 	for record, err := range c.store.Records(c.ctx, c.Owner, c.Records) {
 		if err == nil {
 			page, err = appendRecord(page, &encoder, *record, !c.Records.ScoresOnly, !c.Records.ScoresOnly)

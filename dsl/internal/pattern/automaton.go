@@ -129,16 +129,17 @@ func (a *automaton) step(s *state, class int) *state {
 	return next
 }
 
-// search reports whether a match starts at or after from. sure is false if the automaton ran out of room.
-func (p *Pattern) search(text string, from int) (found, sure bool) {
+// search returns a place at or after from before which no match starts, or -1 if there is no match.
+// sure is false if the automaton ran out of room before it met one.
+func (p *Pattern) search(text string, from int) (earliest int, sure bool) {
 	a := p.automaton()
 	s := a.idle[0]
 	for at := from; ; {
 		if len(s.waiting) == 0 {
 			if at = p.prefix.next(text, at); at < 0 || at > 0 && p.anchored {
-				return false, true
+				return -1, true
 			}
-			if at > 0 {
+			if earliest = at; at > 0 {
 				s = a.idle[kindOf(rune(text[at-1]))]
 			}
 		}
@@ -153,11 +154,14 @@ func (p *Pattern) search(text string, from int) (found, sure bool) {
 		next := s.next[class].Load()
 		if next == nil {
 			if next = a.step(s, class); next == nil {
-				return false, false
+				return earliest, false
 			}
 		}
-		if next == matched || at == len(text) {
-			return next == matched, true
+		if next == matched {
+			return earliest, true
+		}
+		if at == len(text) {
+			return -1, true
 		}
 		s, at = next, at+width
 	}

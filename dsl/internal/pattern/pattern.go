@@ -73,8 +73,8 @@ func (p *Pattern) Match(text string) bool {
 	if !p.mayMatch(text) {
 		return false
 	}
-	found, sure := p.search(text, 0)
-	return found || !sure && p.plain.MatchString(text)
+	earliest, sure := p.search(text, 0)
+	return earliest >= 0 && (sure || p.plain.MatchString(text))
 }
 
 func (p *Pattern) mayMatch(text string) bool { return strings.Contains(text, p.required) }
@@ -103,7 +103,7 @@ func (p *Pattern) find(text string, from int) []int {
 	if !p.mayMatch(text[from:]) {
 		return nil
 	}
-	if found, sure := p.search(text, from); sure && !found {
+	if from, _ = p.search(text, from); from < 0 {
 		return nil
 	}
 	for misses := 0; ; misses++ {

@@ -76,3 +76,18 @@ func FuzzAgreesWithRegexp(f *testing.F) {
 		}
 	})
 }
+
+func BenchmarkFirstMatchAtTheEndOfAKilobyte(b *testing.B) {
+	text := strings.Repeat("Some plain words, and then more. ", 30) + "Write to ann@example.com by morning 12."
+	for _, expr := range []string{`(\w+)@(\w+)\.com`, `[a-z]+ing \d+`, `(?i)\b\w+\s+\d+\.$`} {
+		p, err := pattern.Compile(expr)
+		require.NoError(b, err)
+		b.Run(expr, func(b *testing.B) {
+			for b.Loop() {
+				for range p.All(text) {
+					break
+				}
+			}
+		})
+	}
+}

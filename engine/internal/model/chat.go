@@ -110,23 +110,32 @@ func (m *Model) settings(chat Chat, repeat call.Repeat) map[string]any {
 		fields[seedKey] = *chat.Seed + int64(repeat.Generation)
 	}
 	if len(chat.Tools) > 0 {
-		fields["tools"] = wrapTools(chat.Tools)
+		fields["tools"] = m.tools(chat.Tools)
 	}
 	return fields
 }
 
-func wrapTools(tools []any) []any {
-	wrapped := slices.Clone(tools)
-	for i, tool := range tools {
-		if fields, ok := tool.(map[string]any); ok && fields["type"] == nil {
-			function := fields["function"]
-			if function == nil {
-				function = tool
-			}
-			wrapped[i] = map[string]any{"type": "function", "function": function}
+func (m *Model) tools(given []any) []any {
+	tools := slices.Clone(given)
+	for i, tool := range given {
+		fields, _ := tool.(map[string]any)
+		if fields == nil || fields["type"] != nil && fields["type"] != "function" {
+			continue
 		}
+		function, wrapped := fields["function"].(map[string]any)
+		if function = maps.Clone(function); wrapped {
+			fields = maps.Clone(fields)
+		} else {
+			function, fields = maps.Clone(fields), map[string]any{}
+			delete(function, "type")
+		}
+		if m.provider.API == Mistral && function["parameters"] == nil { // it requires what OpenAI lets a function omit
+			function["parameters"] = map[string]any{"type": "object", "properties": map[string]any{}}
+		}
+		fields["type"], fields["function"] = "function", function
+		tools[i] = fields
 	}
-	return wrapped
+	return tools
 }
 
 func (m *Model) messages(given []any) ([]any, error) {

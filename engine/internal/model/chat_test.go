@@ -20,10 +20,10 @@ func decode[T any](t *testing.T, text string) (decoded T) {
 
 func TestEachDialectGetsItsOwnFields(t *testing.T) {
 	const messages = `[{"role":"developer","content":"Be brief"},{"role":"assistant","content":"Hi","refusal":null,"annotations":[]}]`
-	const shared = `"model":"m","temperature":0,"stop":"x","tools":[{"type":"function","function":{"name":"f"}}]`
+	const shared = `"model":"m","temperature":0,"stop":"x"`
 	chat := Chat{
 		Messages: decode[[]any](t, messages), Temperature: new(0.0), MaxTokens: new(int64(9)), Seed: new(int64(7)),
-		Tools: []any{map[string]any{"name": "f"}}, Extra: map[string]any{"stop": "x"},
+		Extra: map[string]any{"stop": "x"},
 	}
 	for name, want := range map[string]string{
 		"openai":  `"max_completion_tokens":9,"seed":9,"messages":` + messages,
@@ -34,6 +34,33 @@ func TestEachDialectGetsItsOwnFields(t *testing.T) {
 		require.NoError(t, err)
 		assert.JSONEq(t, "{"+shared+","+want+"}", string(body), name)
 	}
+}
+
+func TestEachSpellingOfAFunctionGetsTheShapeThatTheAPIRequires(t *testing.T) {
+	const given = `[{"name":"f"},{"function":{"name":"f"}},{"type":"function","name":"f"},{"type":"function","function":{"name":"f"}},{"type":"web_search"}]`
+	for name, function := range map[string]string{"openai": `{"name":"f"}`, "mistral": `{"name":"f","parameters":{"type":"object","properties":{}}}`} {
+		tools := decode[[]any](t, given)
+		want := "[" + strings.Repeat(`{"type":"function","function":`+function+"},", 4) + `{"type":"web_search"}]`
+		assert.Equal(t, decode[[]any](t, want), mustOpen(t, call.Options{}, Provider{Name: name, KeyEnv: "KEY"}).tools(tools), name)
+		assert.Equal(t, decode[[]any](t, given), tools, "the spec's own are shared between calls")
+	}
+}
+
+func TestACustomToolCallKeepsItsNameAndText(t *testing.T) {
+	answer, err := mustOpen(t, call.Options{}, Provider{Name: "ollama"}).readReply([]byte(
+		`{"choices":[{"finish_reason":"tool_calls","message":{"tool_calls":[{"id":"1","type":"custom","custom":{"name":"sql","input":"42"}}]}}]}`))
+	require.NoError(t, err)
+	assert.Equal(t, []any{map[string]any{"id": "1", "name": "sql", "arguments": "42"}}, answer.Call.ToolCalls)
+}
+
+func TestTheAnswerIsTheLastOfSeveralMessagesUnlessAToolWroteIt(t *testing.T) {
+	const start = `{"choices":[{"finish_reason":"stop","messages":[{"role":"assistant","content":"Looking"},{"role":"tool","content":"hits"}`
+	m := mustOpen(t, call.Options{}, Provider{Name: "mistral", KeyEnv: "KEY"})
+	answer, err := m.readReply([]byte(start + `,{"role":"assistant","content":"Paris"}]}]}`))
+	require.NoError(t, err)
+	assert.Equal(t, "Paris", answer.Output)
+	_, err = m.readReply([]byte(start + `]}]}`))
+	assert.ErrorContains(t, err, "not a chat completion")
 }
 
 func TestBadRequestIsRefusedBeforeAnyCall(t *testing.T) {

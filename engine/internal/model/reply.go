@@ -15,13 +15,16 @@ import (
 
 type completion struct {
 	Choices []struct {
-		Message      *message `json:"message"`
-		FinishReason string   `json:"finish_reason"`
+		Message *message `json:"message"`
+		// Messages stands in for Message when Mistral has run tools of its own. The answer is the last.
+		Messages     []*message `json:"messages"`
+		FinishReason string     `json:"finish_reason"`
 	} `json:"choices"`
 	Usage usage `json:"usage"`
 }
 
 type message struct {
+	Role             string `json:"role"`
 	Content          any    `json:"content"` // null, text, or a list of chunks
 	Refusal          string `json:"refusal"`
 	Reasoning        any    `json:"reasoning"`
@@ -32,6 +35,11 @@ type message struct {
 			Name      string `json:"name"`
 			Arguments any    `json:"arguments"` // JSON in a string; from Mistral also an object
 		} `json:"function"`
+		// Custom is set instead for a tool of OpenAI's that takes free text.
+		Custom *struct {
+			Name  string `json:"name"`
+			Input string `json:"input"`
+		} `json:"custom"`
 	} `json:"tool_calls"`
 }
 
@@ -56,10 +64,16 @@ func (u usage) counts() (input, output *int64) {
 func (m *Model) readReply(body []byte) (call.Answer, error) {
 	var reply completion
 	// A reply that is cut off may end inside a character.
-	if err := value.Unmarshal(body, &reply, jsontext.AllowInvalidUTF8(true)); err != nil || len(reply.Choices) == 0 || reply.Choices[0].Message == nil {
+	if err := value.Unmarshal(body, &reply, jsontext.AllowInvalidUTF8(true)); err != nil || len(reply.Choices) == 0 {
 		return call.Answer{}, m.unreadable("a chat completion", body)
 	}
 	message, finish := reply.Choices[0].Message, reply.Choices[0].FinishReason
+	if steps := reply.Choices[0].Messages; message == nil && len(steps) > 0 {
+		message = steps[len(steps)-1]
+	}
+	if message == nil || message.Role == "tool" {
+		return call.Answer{}, m.unreadable("a chat completion", body)
+	}
 	text, reasoning := message.texts()
 	if text == "" && message.Refusal != "" {
 		text, finish = message.Refusal, "refusal"
@@ -123,13 +137,15 @@ func readChunks(content any) (text, thinking string) {
 // toolCalls leaves arguments that are not JSON as the model's text, for a scorer to find wrong.
 func (m *message) toolCalls() (calls []any) {
 	for _, tool := range m.ToolCalls {
-		arguments := tool.Function.Arguments
-		if text, isText := arguments.(string); arguments == nil || isText && strings.TrimSpace(text) == "" {
+		name, arguments := tool.Function.Name, tool.Function.Arguments
+		if tool.Custom != nil {
+			name, arguments = tool.Custom.Name, tool.Custom.Input
+		} else if text, isText := arguments.(string); arguments == nil || isText && strings.TrimSpace(text) == "" {
 			arguments = map[string]any{}
 		} else if parsed, err := value.Decode([]byte(text)); isText && err == nil {
 			arguments = parsed
 		}
-		calls = append(calls, map[string]any{"id": tool.ID, "name": tool.Function.Name, "arguments": arguments})
+		calls = append(calls, map[string]any{"id": tool.ID, "name": name, "arguments": arguments})
 	}
 	return calls
 }

@@ -5,6 +5,7 @@ import (
 	"errors"
 	"fmt"
 	"io"
+	"runtime"
 	"strings"
 
 	"github.com/parquet-go/parquet-go"
@@ -13,8 +14,13 @@ import (
 	"github.com/evalspec/evalspec/spec/value"
 )
 
-// parquetBatch is how many rows are read at once.
-const parquetBatch = 32
+const (
+	// parquetBatch is how many rows are read at once.
+	parquetBatch = 32
+	// Writers end a page only every 1,024 values, so rows of bulkyRowBytes and more make huge pages. The collector would
+	// let as much garbage pile up as those take, so it is run after every sweepBytes of such rows.
+	bulkyRowBytes, sweepBytes = 16 << 10, 3 << 20
+)
 
 func readParquet(f *file) {
 	var opened *parquet.File
@@ -66,6 +72,7 @@ func (a *assembler) readGroup(group parquet.RowGroup) error {
 	}
 	defer reader.Close()
 	rows := make([]parquet.Row, parquetBatch)
+	unswept := 0
 	for left := group.NumRows(); left > 0 && !a.stopped; {
 		var count int
 		err := guarded(func() (err error) { count, err = reader.ReadRows(rows); return err })
@@ -79,9 +86,14 @@ func (a *assembler) readGroup(group parquet.RowGroup) error {
 			if err := guarded(func() error { a.assemble(r); return nil }); err != nil {
 				return err
 			}
-			a.deliver()
+			if a.deliver(); len(a.json) >= bulkyRowBytes {
+				unswept += len(a.json)
+			}
 		}
-		left -= int64(count)
+		if left -= int64(count); unswept >= sweepBytes {
+			runtime.GC()
+			unswept = 0
+		}
 	}
 	return nil
 }

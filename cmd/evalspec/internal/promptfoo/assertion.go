@@ -48,7 +48,7 @@ func (a assertion) name() string {
 
 // takesAnyText reports whether the value is used as it is, so that a record's field can stand for it.
 func (a assertion) takesAnyText() bool {
-	return slices.Contains([]string{"contains", "icontains", "equals", "starts-with", "llm-rubric", "similar"}, a.kind)
+	return slices.Contains([]string{"contains", "icontains", "equals", "starts-with", "llm-rubric", "similar", "similar:cosine"}, a.kind)
 }
 
 // valueFor gives the value for one test, with its files read and its templates rendered.

@@ -42,6 +42,9 @@ func (c *converter) check(a assertion, v any, testGrader *spec.Node) (converted 
 		if list, _ := v.([]any); len(list) == 1 && converted.kind == "similar" {
 			v = list[0]
 		}
+		if list, _ := v.([]any); len(list) > 1 {
+			return converted, errors.New("it has several values")
+		}
 		if converted.text, err = someText(v, false); err != nil {
 			return converted, err
 		}

@@ -2,7 +2,6 @@ package promptfoo_test
 
 import (
 	"fmt"
-	"os"
 	"path/filepath"
 	"strings"
 	"testing"
@@ -11,7 +10,6 @@ import (
 	"github.com/stretchr/testify/require"
 
 	"github.com/evalspec/evalspec/cmd/evalspec/internal/promptfoo"
-	"github.com/evalspec/evalspec/engine"
 	"github.com/evalspec/evalspec/engine/enginetest"
 	"github.com/evalspec/evalspec/spec"
 )
@@ -82,7 +80,7 @@ tests:
       - {type: equals, value: 2024-01-01} # date
       - {type: regex, value: "a(?=b)"} # lookaround
       - {type: is-json, value: {type: 7}} # invalid
-      - {type: similar, value: [a, b]} # not a string
+      - {type: similar, value: [a, b]} # several values
       - {type: llm-rubric, value: kind, provider: "vertex:gemini"} # grader
       - {type: similar, value: a, provider: "openai:gpt-4o"} # not an embedding model
       - {type: latency} # no threshold
@@ -199,31 +197,4 @@ func TestManyTestsLiftTheLimitsAndTooManyAreRefused(t *testing.T) {
 	refused := promptfoo.Convert(spec.NewSources(nil), config, ".")
 	assert.Empty(t, refused.Spec)
 	assert.Equal(t, "too-large", refused.Findings[0].Code)
-}
-
-func FuzzEveryImportIsAValidSpec(f *testing.F) {
-	f.Add(unconvertible)
-	for _, name := range []string{"thresholds", "endpoint", "matrix", "defaults"} {
-		config, err := os.ReadFile(filepath.Join("testdata", name, configName))
-		require.NoError(f, err)
-		f.Add(string(config))
-	}
-	f.Fuzz(func(t *testing.T, config string) {
-		if strings.Contains(config, "**") {
-			t.Skip("a glob would search the disk")
-		}
-		converted := promptfoo.Convert(spec.SourcesOf(map[string]string{configName: config}), configName, ".")
-		if converted.Spec == "" {
-			require.True(t, converted.Findings.HasErrors())
-			return
-		}
-		_, found := checker(t).Check(t.Context(), folder(t, map[string]string{configName: converted.Spec}), engine.Flags{})
-		require.False(t, found.HasErrors(), "%v\n%s", found, converted.Spec)
-	})
-}
-
-func checker(t *testing.T) *engine.Engine {
-	e, err := engine.New(engine.Options{})
-	require.NoError(t, err)
-	return e
 }

@@ -164,7 +164,7 @@ func (b *board) walker(m method) (*evaluator, error) {
 	}
 	name := either(m.negated, "not_", "") + map[string]string{"": "checks", "llm-rubric": "rubrics", "similar": "similar_to"}[m.kind]
 	if m.weight != 1 {
-		name += "_weight_" + numberText(m.weight)
+		name += "_weight_" + cel(m.weight)
 	}
 	e := &evaluator{name: b.taken.unique(identifier(m.metric, name), "_"), check: check{method: m}, walks: true}
 	b.evaluators = append(b.evaluators, e)

@@ -103,7 +103,7 @@ func (e *evaluator) passes(s string) string {
 		return either(e.negated, "!", "") + s
 	}
 	side, n := e.limit()
-	return s + either(side == "gte", " >= ", " <= ") + numberText(n)
+	return s + either(side == "gte", " >= ", " <= ") + cel(n)
 }
 
 func (e *evaluator) points() string {
@@ -122,7 +122,7 @@ func (e *evaluator) points() string {
 }
 
 func (e *evaluator) weighted(term string) string {
-	return either(e.weight == 1, term, numberText(e.weight)+" * "+term)
+	return either(e.weight == 1, term, cel(e.weight)+" * "+term)
 }
 
 // verdicts judges whole tests, since with a threshold a test can pass though one of its assertions fails.
@@ -134,14 +134,14 @@ func (b *board) verdicts(thresholdField string) object {
 		}
 		scores := "scores." + e.name
 		points = append(points, e.points())
-		weights = append(weights, either(e.walks, e.weighted("size("+scores+")"), numberText(e.weight)))
+		weights = append(weights, either(e.walks, e.weighted("size("+scores+")"), cel(e.weight)))
 		passes = append(passes, either(e.walks, scores+".all(s, "+e.passes("s")+")", e.passes(scores)))
 	}
 	name, threshold := b.taken.unique("test_score", "_"), "input."+thresholdField
 	var score object
 	pass := "scores." + name + " >= " + threshold
 	if shared := b.sharedThreshold(); shared != nil {
-		pass = "scores." + name + " >= " + numberText(*shared)
+		pass = "scores." + name + " >= " + cel(*shared)
 	} else if slices.ContainsFunc(b.tests, func(t *test) bool { return t.threshold == nil }) {
 		score.set("when", "has("+threshold+")")
 		pass = "has(" + threshold + ")\n  ? " + pass + "\n  : " + strings.Join(passes, "\n    && ")

@@ -178,7 +178,7 @@ func (t template) source() string {
 	var out strings.Builder
 	for _, p := range t {
 		if p.path == nil {
-			out.WriteString(strings.ReplaceAll(p.literal, "${{", "${{ '${{' }}"))
+			out.WriteString(spell.Literal(p.literal))
 		} else {
 			out.WriteString("${{ " + p.expression() + " }}")
 		}

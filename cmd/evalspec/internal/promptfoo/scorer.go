@@ -20,7 +20,7 @@ func (c *converter) scorer(a assertion, v any) (string, error) {
 			return "", errors.New("it has no threshold")
 		}
 		measure := map[string]string{"latency": "generation.latency_ms", "cost": "generation.cost"}[a.kind]
-		return measure + either(a.negated, " > ", " <= ") + numberText(*a.threshold), nil
+		return measure + either(a.negated, " > ", " <= ") + cel(*a.threshold), nil
 	case "equals":
 		return equals(a, v)
 	}

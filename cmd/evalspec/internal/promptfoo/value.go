@@ -202,11 +202,6 @@ func jsText(v any) (string, bool) {
 	return "", false
 }
 
-func numberText(n float64) string {
-	text, _ := jsText(n)
-	return text
-}
-
 // names hands out names that differ from each other.
 type names map[string]bool
 

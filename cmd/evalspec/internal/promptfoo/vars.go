@@ -75,8 +75,8 @@ const specialFiles = ".js .cjs .mjs .ts .cts .mts .py .pdf .jpg .jpeg .png .gif 
 func (c *converter) load(t *test, name string, v any) any {
 	text, isText := v.(string)
 	if !isText {
-		if n, isFraction := v.(float64); isFraction && strings.Contains(numberText(n), "e") {
-			return numberText(n) // a spec's templates write no exponent
+		if n, isFraction := v.(float64); isFraction && strings.Contains(cel(n), "e") {
+			return cel(n) // a spec's templates write no exponent
 		}
 		return v
 	}

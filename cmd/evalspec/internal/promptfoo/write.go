@@ -90,7 +90,7 @@ func (c *converter) head(config *spec.Node) object {
 	head := object{{key: "evalspec", value: int64(1)}}
 	// A run's name has 100 characters at most, and a matrix adds to it.
 	if text := strings.TrimSpace(textOf(config.Get("description"))); text != "" {
-		head.set(either(utf8.RuneCountInString(text) > 60 || text != spell.Line(text), "description", "name"), text)
+		head.set(either(utf8.RuneCountInString(text) > 60 || text != spell.Line(text), "description", "name"), literal(text))
 	}
 	if tags := c.mapping(config.Get("tags")); len(tags) > 0 {
 		head.set("metadata", object{{key: "tags", value: tags}})

@@ -46,6 +46,9 @@ func String(text string) string {
 	return strconv.Quote(strings.ToValidUTF8(text, "\uFFFD"))
 }
 
+// Literal is a template that gives the text as it is.
+func Literal(text string) string { return strings.ReplaceAll(text, "${{", "${{ '${{' }}") }
+
 // Line makes text fit on one line of a comment.
 func Line(text string) string {
 	return strings.Map(func(r rune) rune {
@@ -59,8 +62,8 @@ func Line(text string) string {
 // Node is text as a YAML scalar.
 func Node(text string) *yaml.Node {
 	node := &yaml.Node{Kind: yaml.ScalarNode, Tag: "!!str", Value: strings.ToValidUTF8(text, "\uFFFD")}
-	// yaml.v3 writes blocks that read back differently if they start with white space or hold other line breaks.
-	if strings.TrimLeftFunc(text, unicode.IsSpace) != text || strings.ContainsAny(text, "\t\r\u0085\u2028\u2029") || strings.HasSuffix(text, "\n\n") {
+	// yaml.v3 writes blocks that read back differently if they start with white space or hold other line breaks, and leaves the merge key bare.
+	if strings.TrimLeftFunc(text, unicode.IsSpace) != text || strings.ContainsAny(text, "\t\r\u0085\u2028\u2029") || strings.HasSuffix(text, "\n\n") || text == "<<" {
 		node.Style = yaml.DoubleQuotedStyle
 	}
 	return node

@@ -2,6 +2,7 @@
 package starter
 
 import (
+	"cmp"
 	"context"
 	_ "embed"
 	"fmt"
@@ -39,7 +40,7 @@ func From(ctx context.Context, file engine.DataFile, specDir string) (*Fit, spec
 	r := t.guessRoles()
 	name := strings.TrimSuffix(filepath.Base(file.Path), filepath.Ext(file.Path))
 	paragraphs := []string{
-		"evalspec: 1\nname: " + spell.Scalar(fmt.Sprintf("%.60s", filepath.Base(spell.Line(name)))) + "\n",
+		"evalspec: 1\nname: " + spell.Scalar(spell.Literal(fmt.Sprintf("%.60s", cmp.Or(strings.TrimSpace(spell.Line(name)), "Evaluation")))) + "\n",
 		t.dataset(specDir), t.task(r), t.evaluator(r),
 	}
 	load := engine.Load{Records: t.Records, LargestRecord: t.LargestRecord, ScoresPerEvaluator: t.largestGroup}

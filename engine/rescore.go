@@ -56,7 +56,7 @@ func (e *Engine) compileOver(ctx context.Context, source *Run, path string, flag
 	}
 	options.Combination = source.Combination
 	// A record that the source lacks stays missing, so that a part of a run cannot pass for the whole.
-	options.Given = &plan.Given{Data: set, Input: set.Shape(), Records: max(set.Len(), source.Run.Records), Generations: source.NumGenerations}
+	options.Given = &plan.Given{Data: set, Input: set.Shape(), Records: max(set.Len(), source.Records), Generations: source.NumGenerations}
 	var warnings spec.Diagnostics
 	if frozen, err := run.Frozen(ctx, source.store, source.ID); err == nil {
 		options.Given.Input = frozen.Input

@@ -86,7 +86,7 @@ func Compare(ctx context.Context, baseline, candidate *Run) (*result.Comparison,
 		return nil, &UsageError{errors.New("the baseline and the candidate are the same run; `evalspec runs` lists the others")}
 	}
 	side := func(r *Run) stats.Side {
-		return stats.Side{Run: r.Run, Records: r.store.Records(ctx, r.ID, store.RecordQuery{ScoresOnly: true})}
+		return stats.Side{Run: r.Run, Records: r.store.Records(ctx, r.ID, store.RecordQuery{ScoresOnly: true, Borrowed: true})}
 	}
 	return stats.Compare(side(baseline), side(candidate))
 }

@@ -120,6 +120,8 @@ func evaluatorTable(run *result.Run) table {
 			actual, want, groups := Number(goal.Actual, display, goal.Goal), Goal(goal.Goal, display), ""
 			if goal.Per != "" {
 				actual, want = "", want+" per "+goal.Per
+			}
+			if goal.Per != "" && goal.Actual != nil {
 				groups = Number(goal.Actual, result.Display{}) + " of " + stats.Count(goal.Groups, "group") + " missed"
 			}
 			t.add(m, "└ "+goal.Statistic, actual, "", want, outcome, groups)

@@ -51,11 +51,10 @@ func (b *builder) compileChat(s *spec.Chat, schema *shape.Schema) *Chat {
 
 // keepTypedText makes `- user: 1.10` say 1.10, as a message is text whatever it looks like.
 func (t *Tree) keepTypedText(message *spec.Node) {
-	if len(message.Entries) != 1 {
-		return
-	}
-	if content := t.children[0]; content.kind == spec.Scalar && content.literal != nil {
-		content.literal = message.Entries[0].Value.Text
+	for i, entry := range message.Entries {
+		if content := t.children[i]; (len(message.Entries) == 1 || entry.Key.Text == "content") && content.literal != nil {
+			content.literal = entry.Value.Text
+		}
 	}
 }
 

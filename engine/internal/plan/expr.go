@@ -3,6 +3,7 @@ package plan
 import (
 	"cmp"
 	"context"
+	"fmt"
 	"slices"
 	"strings"
 
@@ -120,10 +121,18 @@ func (c *compiler) exprIn(scope Scope, text spec.Text, want ...shape.Kind) *Expr
 	c.announce(text.Node, scope.Env)
 	x, problems := scope.Compile(text.Value, want...)
 	for i := range problems {
-		problems[i].Hint = cmp.Or(c.whyUnreadable(problems[i]), problems[i].Hint)
+		problems[i].Hint = cmp.Or(c.whyUnreadable(problems[i]), meantAsText(text.Value, problems[i]), problems[i].Hint)
 	}
 	c.found.Add(dsl.Diagnose(text.Node, problems)...)
 	return x
+}
+
+// meantAsText is the hint for a bare word that is like no variable, as in `metadata: {source: manual}`.
+func meantAsText(source string, problem dsl.Problem) string {
+	if problem.Code != "unknown-variable" || dsl.CheckName(source) != nil || !strings.HasPrefix(problem.Hint, "expected ") {
+		return ""
+	}
+	return fmt.Sprintf(`%s; this is CEL, so the text itself is written '"%s"'`, problem.Hint, source)
 }
 
 func (c *compiler) exprs(scope Scope, entries []spec.Named[spec.Text], want ...shape.Kind) []Named {

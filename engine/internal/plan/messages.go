@@ -3,6 +3,7 @@ package plan
 import (
 	"errors"
 	"fmt"
+	"maps"
 	"slices"
 	"strings"
 
@@ -41,7 +42,7 @@ func messagesOf(v any) ([]any, error) {
 func messageOf(v any) (any, error) {
 	message, _ := v.(map[string]any)
 	if _, hasRole := message["role"].(string); hasRole {
-		return message, nil
+		return withTextContent(message)
 	}
 	for role, content := range message {
 		if len(message) > 1 || !slices.Contains(roles, role) {
@@ -54,6 +55,19 @@ func messageOf(v any) (any, error) {
 		return model.Message(role, text), err
 	}
 	return nil, fmt.Errorf("it is %s with no role; write {role, content}, or one of %s with its text", value.Describe(v), strings.Join(roles, ", "))
+}
+
+// withTextContent spells out content that a template has made a number or a map, as no model takes those.
+func withTextContent(message map[string]any) (any, error) {
+	content := message["content"]
+	switch content.(type) {
+	case nil, string, []any:
+		return message, nil
+	}
+	text, err := value.Text(content)
+	message = maps.Clone(message)
+	message["content"] = text
+	return message, err
 }
 
 // isParts tells content such as text with images from a list that is meant as text.

@@ -193,7 +193,7 @@ func (b *builder) parseLike(declared *spec.Node, name, typed string) any {
 	if _, isText := was.(string); isText {
 		return typed
 	}
-	v, err := value.Decode([]byte(typed))
+	v, err := value.Decode([]byte(strings.ToLower(typed))) // True is a boolean here, as it is in the spec
 	if err != nil || value.Describe(v) != value.Describe(was) {
 		b.found.Add(declared.Span().Errorf("wrong-type", "--set %s=%s is not %s, as this param is", name, typed, value.Describe(was)).
 			Hintf("give it a value like %s", declared.Text))

@@ -14,8 +14,6 @@ func (b *builder) scoreKind(at *spec.Node, of *shape.Shape, dimensions []string)
 		if of = b.scoreValueShape(at, of, dimensions); of == nil {
 			return ""
 		}
-	} else if of.Kind == shape.Map {
-		return ""
 	}
 	switch of.Kind {
 	case shape.Bool:
@@ -24,7 +22,7 @@ func (b *builder) scoreKind(at *spec.Node, of *shape.Shape, dimensions []string)
 		return result.Numbers
 	case shape.String:
 		return result.Labels
-	case shape.Dyn:
+	case shape.Dyn, shape.Map:
 		return ""
 	}
 	hint := `a score is true or false, a number, a label, or {"value": ..., "rationale": ...}`

@@ -27,7 +27,7 @@ func Summarize(ctx context.Context, s store.Store, run *result.Run) error {
 
 func accumulate(ctx context.Context, s store.Store, run *result.Run, seen func(*result.Record)) (*stats.Accumulator, error) {
 	accumulator := stats.New(run)
-	for record, err := range s.Records(ctx, run.ID, store.RecordQuery{ScoresOnly: true}) {
+	for record, err := range s.Records(ctx, run.ID, store.RecordQuery{ScoresOnly: true, Borrowed: true}) {
 		if err != nil {
 			return nil, fmt.Errorf("reading results: %w", err)
 		}
@@ -51,8 +51,14 @@ func Conclude(ctx context.Context, s store.Store, p *plan.Plan, run *result.Run)
 	if err != nil {
 		return err
 	}
-	run.Summary = accumulator.Summary()
-	if run.Summary.Records < run.Records || len(p.RunEvaluators)+len(p.RunMetadata) == 0 {
+	if run.Summary = accumulator.Summary(); run.Summary.Records < run.Records {
+		return nil
+	}
+	if run.Status == result.Failed { // what stopped it, such as an upload that could not start, has cost it no record
+		run.Status, run.Stopped = result.Completed, ""
+		run.Summary = accumulator.Summary()
+	}
+	if len(p.RunEvaluators)+len(p.RunMetadata) == 0 {
 		return nil
 	}
 	records := &recordList{ctx: ctx, store: s, plan: p, run: run}

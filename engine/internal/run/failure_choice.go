@@ -98,7 +98,7 @@ func pickFailures(ctx context.Context, s store.Store, run *result.Run, limit int
 	if !wantsMore() {
 		return nil, nil
 	}
-	for record, err := range s.Records(ctx, run.ID, store.RecordQuery{ScoresOnly: true}) {
+	for record, err := range s.Records(ctx, run.ID, store.RecordQuery{ScoresOnly: true, Borrowed: true}) {
 		if err != nil {
 			return nil, err
 		}

@@ -148,14 +148,14 @@ func (b *browser) tabTo(text string) {
 }
 
 // requireSound checks that the data has added nothing to the page and is shown as text, and that the window holds it all.
-func (b *browser) requireSound(shown string) {
+func (b *browser) requireSound() {
 	b.t.Helper()
 	where := inPage[string](b, "location.href")
 	require.Empty(b.t, inPage[[]string](b, `[...document.querySelectorAll("*")]
 		.filter(e => e.matches("img, iframe, marquee, main :is(script, style), [style], [href^=javascript]") || e.getAttributeNames().some(name => name.startsWith("on")))
 		.map(e => e.outerHTML)`), where)
 	text := inPage[string](b, `document.querySelector("main").textContent`)
-	require.Contains(b.t, text, shown, where)
+	require.Contains(b.t, text, pageScript, where)
 	require.False(b.t, strings.ContainsAny(text, "\x1b\u202e"), "%s has a character that hides or reorders text", where)
 	require.LessOrEqual(b.t, inPage[int](b, "document.documentElement.scrollWidth - innerWidth"), 0, "%s is wider than the window", where)
 	require.Empty(b.t, b.takeIncidents(), where)

@@ -170,7 +170,7 @@ func TestThePageInABrowser(t *testing.T) {
 		seen, routes := map[string]bool{"/": true}, map[string]bool{}
 		for queue := []string{home}; len(queue) > 0; queue = queue[1:] {
 			b.visit(queue[0])
-			b.requireSound(pageScript)
+			b.requireSound()
 			route, _ := viewOf(t, queue[0])
 			routes[route] = true
 			for _, link := range inPage[[]string](b, `[...document.querySelectorAll("a[href]")].map(a => new URL(a.getAttribute("href"), location).href)`) {
@@ -184,7 +184,7 @@ func TestThePageInABrowser(t *testing.T) {
 			"/", "/evaluations/ID", "/runs", "/runs/ID", "/runs/ID/records", "/runs/ID/records/N", "/compare", "/optimizations", "/optimizations/ID",
 		}, slices.Collect(maps.Keys(routes)))
 		b.visit(home + "runs?q=" + url.QueryEscape(pageAttack))
-		b.requireSound(pageScript)
+		b.requireSound()
 
 		b.visit(home + url.PathEscape(pageAttack))
 		assert.Contains(t, b.text(), "Not found")
@@ -195,7 +195,7 @@ func TestThePageInABrowser(t *testing.T) {
 		report := "file://" + p.path("report.html")
 		b := newBrowser(t, report, narrowWindow)
 		b.visit(report)
-		b.requireSound(pageScript)
+		b.requireSound()
 		assert.Regexp(t, `(?s)Failures.*output == input.text.*Regression`, b.text())
 
 		var backgrounds []string
@@ -220,7 +220,7 @@ func TestThePageInABrowser(t *testing.T) {
 		p.write("wrong.yaml", withAttacks("evalspec: 1\nNAME: TEXT\n"))
 		p.run(2, "validate", "wrong.yaml", "--report", "html=report.html")
 		b.visit(report)
-		b.requireSound(pageScript)
+		b.requireSound()
 		assert.Contains(t, b.text(), "wrong.yaml:2:1")
 	})
 }

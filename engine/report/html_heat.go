@@ -17,6 +17,8 @@ const (
 	heatCells    = 10_000
 	heatRows     = 1000
 	heatRowsOpen = 12
+	// scaleShades leaves the darkest shade to the groups that miss their goal.
+	scaleShades = page.Shades - 1
 )
 
 // metric is a column of a heat map: an evaluator's mean, or a statistic with a goal for each group.
@@ -48,15 +50,15 @@ func (m *metric) misses(group *result.EvaluatorSummary) bool {
 	return m.gate != nil && x != nil && group.Scored >= m.gate.MinCount && !m.gate.Goal.Met(*x)
 }
 
-// lags reports whether a group's mean would miss the goal that the run's mean is held to.
-func (m *metric) lags(x float64) bool { return m.ofMean && m.Goal != nil && !m.Goal.Met(x) }
-
-// badness runs from 0 to 1.
-func (m *metric) badness(x float64) float64 {
-	if m.worst <= m.best {
-		return 0
+// badness is a figure's place on the scale, from 0 to 1, and a shade more for a mean that would miss the run's own goal.
+func (m *metric) badness(x float64) (badness float64) {
+	if m.worst > m.best {
+		badness = min(max((m.shortfall(x)/2-m.best/2)/(m.worst/2-m.best/2), 0), 1)
 	}
-	return min(max((m.shortfall(x)/2-m.best/2)/(m.worst/2-m.best/2), 0), 1)
+	if m.ofMean && m.Goal != nil && !m.Goal.Met(x) {
+		badness += 1.0 / scaleShades
+	}
+	return badness
 }
 
 // calibrate shades shares and declared scales over their whole range, so that 0.98 among 0.99s is not dark.
@@ -164,12 +166,11 @@ func (p Pages) heatMap(run *result.Run, dimension string, metrics []*metric, anc
 	return view
 }
 
-// worstGroups orders the labels of all metrics by how some of them came out: missed goals, then nothing but errors,
-// then means below the run's goal, then all shades together.
+// worstGroups orders the labels of all metrics by how some of them came out: missed goals, then nothing but errors, then shade.
 func worstGroups(metrics, ordering []*metric) []string {
 	type standing struct {
 		// Each figure adds to these, and so comes before a group that has none.
-		missed, unscored, lagging, badness float64
+		missed, unscored, badness float64
 	}
 	standings := map[string]standing{}
 	for _, m := range metrics {
@@ -182,8 +183,6 @@ func worstGroups(metrics, ordering []*metric) []string {
 				s.unscored += float64(min(group.Errors, 1))
 			case m.misses(group):
 				s.missed += 1 + m.badness(*x)
-			case m.lags(*x):
-				s.lagging += 1 + m.badness(*x)
 			default:
 				s.badness += max(m.badness(*x), math.SmallestNonzeroFloat64)
 			}
@@ -192,26 +191,23 @@ func worstGroups(metrics, ordering []*metric) []string {
 	}
 	return slices.SortedFunc(maps.Keys(standings), func(a, b string) int {
 		x, y := standings[a], standings[b]
-		return cmp.Or(cmp.Compare(y.missed, x.missed), cmp.Compare(y.unscored, x.unscored), cmp.Compare(y.lagging, x.lagging),
-			cmp.Compare(y.badness, x.badness), cmp.Compare(a, b))
+		return cmp.Or(cmp.Compare(y.missed, x.missed), cmp.Compare(y.unscored, x.unscored), cmp.Compare(y.badness, x.badness), cmp.Compare(a, b))
 	})
 }
 
 func heatCell(run *result.Run, m *metric, group *result.EvaluatorSummary) page.HeatCell {
-	cell := page.HeatCell{Note: "n = " + whole(group.Scored), Detail: GroupCounts(group)}
+	cell := page.HeatCell{Link: page.Link{Text: undefined}, Note: "n = " + whole(group.Scored), Detail: GroupCounts(group)}
 	if m.ofMean {
 		var interval string
 		if cell.Text, interval = meanOf(run, m.Evaluator, group); group.Interval != nil {
 			cell.Detail = "95% interval " + interval + "; " + cell.Detail
 		}
-	} else {
-		cell.Text = Number(m.figure(group), DisplayOf(m.Evaluator, m.gate.Name), *m.gate.Goal)
 	}
 	if x := m.figure(group); x != nil {
-		cell.Shade = int(math.Round(m.badness(*x) * (page.Shades - 1))) // the darkest is for a missed goal
-		if m.lags(*x) {
-			cell.Shade = min(cell.Shade+1, page.Shades-1)
+		if m.gate != nil { // rounding must not carry the figure across its goal
+			cell.Text = Number(x, DisplayOf(m.Evaluator, m.gate.Name), *m.gate.Goal)
 		}
+		cell.Shade = min(int(math.Round(m.badness(*x)*scaleShades)), scaleShades)
 	}
 	if group.Errors > 0 {
 		cell.Mark, cell.Note = page.Doubtful, cell.Note+", "+stats.Count(group.Errors, "error")

@@ -82,7 +82,7 @@ func TestAHeatMapHasTheWorstNodesFirst(t *testing.T) {
 		return labels, marks
 	}
 	labels, marks := first(Pages{}, 5)
-	assert.Equal(t, []string{"n250", "n7", "n99", "n30", "n123"}, labels)
+	assert.Equal(t, []string{"n250", "n7", "n99", "n123", "n30"}, labels)
 	assert.Equal(t, []page.Mark{page.Bad, page.Bad, page.Doubtful, "", ""}, marks)
 	labels, _ = first(Pages{SortBy: "ms"}, 2)
 	assert.Equal(t, []string{"n123", "n7"}, labels)

@@ -18,7 +18,7 @@ const (
 	fieldDepth = 2
 	// jsonDepth and lineBytes say where JSON stays on one line.
 	jsonDepth = 6
-	lineBytes = 72
+	lineBytes = 100
 	// leastRoom is what a text gets when the others have used up the room, so that each field still says something.
 	leastRoom  = 200
 	mostFields = 100

@@ -1,6 +1,7 @@
 package web
 
 import (
+	"cmp"
 	"net/url"
 	"slices"
 	"strings"
@@ -37,31 +38,37 @@ func (v *visit) runs() error {
 	return draw(v, page.Frame{Title: "Runs", Section: runsSection, Live: anyLive(view.Runs)}, "runs", view)
 }
 
-// findRun takes an id or the start of one, as the commands do. The run's summary may be absent or out of date.
-func (v *visit) findRun(id string) (store.FiledRun, error) {
+// wholeID takes a run's id or the start of one, as the commands do.
+func (v *visit) wholeID(start string) (string, error) {
 	if err := v.catalog.File(); err != nil {
-		return store.FiledRun{}, err
+		return "", err
 	}
 	ids, err := v.catalog.RunIDs(store.Shelf{})
+	switch ids = slices.DeleteFunc(ids, func(id string) bool { return !strings.HasPrefix(id, start) }); {
+	case err != nil || len(ids) == 0:
+		return "", cmp.Or(err, store.ErrNotFound)
+	case len(ids) > 1:
+		return "", mistakef("The ids of %d runs start like this. Give more of the id.", len(ids))
+	}
+	return ids[0], nil
+}
+
+// findRun gives a run whose summary may be absent or out of date.
+func (v *visit) findRun(start string) (store.FiledRun, error) {
+	id, err := v.wholeID(start)
 	if err != nil {
 		return store.FiledRun{}, err
 	}
-	switch ids = slices.DeleteFunc(ids, func(whole string) bool { return id == "" || !strings.HasPrefix(whole, id) }); len(ids) {
-	case 0:
-		return store.FiledRun{}, store.ErrNotFound
-	case 1:
-		return v.catalog.FiledRun(ids[0])
-	}
-	return store.FiledRun{}, mistakef("The ids of %d runs start like this. Give more of the id.", len(ids))
+	return v.catalog.FiledRun(id)
 }
 
-// summarizedRun is findRun with a summary of the records that the run has now.
-func (v *visit) summarizedRun(id string) (store.FiledRun, error) {
-	run, err := v.findRun(id)
+// summarizedRun gives a run with a summary of the records that it has now.
+func (v *visit) summarizedRun(start string) (store.FiledRun, error) {
+	id, err := v.wholeID(start)
 	if err != nil {
-		return run, err
+		return store.FiledRun{}, err
 	}
-	return v.catalog.FindRun(v.ctx, run.ID)
+	return v.catalog.FindRun(v.ctx, id)
 }
 
 // frameWithin is the frame of a view that belongs to a run.

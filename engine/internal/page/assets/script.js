@@ -38,7 +38,7 @@ function redraw(fresh) {
       return [name + (seen[name] = (seen[name] ?? 0) + 1), element];
     }));
   };
-  const states = [...controls()].map(([key, old]) => [key, old === document.activeElement, { open: old.open, checked: old.checked, scrollLeft: old.scrollLeft }]);
+  const states = [...controls()].map(([key, old]) => [key, old === document.activeElement, { open: old.open, checked: old.checked, scrollLeft: old.scrollLeft, scrollTop: old.scrollTop }]);
   main.replaceChildren(...fresh.childNodes);
   main.toggleAttribute("data-live", fresh.hasAttribute("data-live"));
   const now = controls();
@@ -52,11 +52,11 @@ function redraw(fresh) {
 (async () => {
   while (main.hasAttribute("data-live")) {
     await new Promise((wake) => setTimeout(wake, 1500));
-    if (document.hidden || !getSelection().isCollapsed) continue;
+    if (document.hidden) continue;
     const reply = await fetch(location.origin + location.pathname + location.search).catch(() => null);
     const text = reply?.ok && await reply.text().catch(() => null);
     document.getElementById("connection").textContent = text ? "" : "No answer from the server; trying again";
-    if (!text) continue;
+    if (!text || !getSelection().isCollapsed || document.activeElement.matches("[type=search]")) continue;
     const fresh = new DOMParser().parseFromString(text, "text/html");
     document.title = fresh.title;
     redraw(fresh.querySelector("main"));

@@ -40,12 +40,22 @@ type backend struct{ Options }
 
 const placeNote = "temporal"
 
-func (b backend) Prepare(ctx context.Context, session *run.Session, job *run.Job) (_ run.Runner, err error) {
-	var last place
-	note, err := job.Store.Note(ctx, job.Run.ID, placeNote)
-	if note != nil {
-		err = value.Unmarshal(note, &last)
+// lastPlace is empty for a run that has never been on Temporal. The group of an optimization is the id of its
+// first run, whose place the later ones take.
+func lastPlace(ctx context.Context, job *run.Job) (last place, err error) {
+	for _, owner := range []string{job.Run.ID, job.Run.Group} {
+		if note, err := job.Store.Note(ctx, owner, placeNote); err != nil {
+			return last, err
+		} else if note != nil {
+			err = value.Unmarshal(note, &last)
+			return last, err
+		}
 	}
+	return last, nil
+}
+
+func (b backend) Prepare(ctx context.Context, session *run.Session, job *run.Job) (run.Runner, error) {
+	last, err := lastPlace(ctx, job)
 	if err != nil {
 		return nil, err
 	}

@@ -9,7 +9,7 @@ import (
 )
 
 const (
-	// mostRanges keeps the history of a run of any size to about 3,000 events.
+	// mostRanges keeps the history of a run of any size to under 2,000 events.
 	mostRanges = 256
 	mostLanes  = 128
 	// A lane's calls at once. Wide lanes even out slow calls best, and narrow ones spread work that the worker does itself.
@@ -23,7 +23,7 @@ const (
 // backlog lists the records that have something left to do, and gives the store's revision.
 func backlog(ctx context.Context, s store.Store, runID string, records int) (pending []int, revision int64, err error) {
 	done := make([]bool, records)
-	for record, err := range s.Records(ctx, runID, store.RecordQuery{Range: Range{To: records}, ScoresOnly: true}) {
+	for record, err := range s.Records(ctx, runID, store.RecordQuery{Range: Range{To: records}, ScoresOnly: true, Borrowed: true}) {
 		if err != nil {
 			return nil, 0, err
 		}

@@ -88,12 +88,12 @@ func (permits *Permits) admitCommand(command *plan.Command) error {
 	return nil
 }
 
-func (permits *Permits) admitUpload(config *upload.Config) error {
+func (permits *Permits) admitUpload(config *upload.Config, getenv func(string) string) error {
 	if permits == nil || config == nil || config.Key == "" || config.URL == upload.DefaultURL {
 		return nil
 	}
 	for _, server := range permits.Uploads {
-		if allowed, err := upload.Resolve(server, func(string) string { return "1" }); server == Anything || err == nil && allowed.URL == config.URL {
+		if allowed, err := upload.Resolve(server, getenv); server == Anything || err == nil && allowed.URL == config.URL {
 			return nil
 		}
 	}

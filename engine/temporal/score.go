@@ -1,6 +1,7 @@
 package temporal
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -50,8 +51,9 @@ func (a *activities) runRange(ctx context.Context, order scoring, p *plan.Plan, 
 	share := call.Share{Board: held.Store, Account: order.Account, Part: order.Lane, Parts: order.Lanes}
 	pace := share.Pace()
 	defer pace.Leave(context.WithoutCancel(ctx))
+	cache := newWriteBehind(held.Store)
 	caller := call.New(call.Options{
-		Cache: held.Store, Refresh: p.Frozen.Flags.NoCache, Budget: share.Budget(p.Budget), Limiter: pace.Limiter, Secrets: secrets,
+		Cache: cache, Refresh: p.Frozen.Flags.NoCache, Budget: share.Budget(p.Budget), Limiter: pace.Limiter, Secrets: secrets,
 	})
 	executor, err := a.executor(ctx, lanePlan(p, order.Lane, order.Lanes), caller)
 	if err != nil {
@@ -71,7 +73,7 @@ func (a *activities) runRange(ctx context.Context, order scoring, p *plan.Plan, 
 		}
 	})()
 	err = executor.Run(calling, run.Batch{Store: unrepeated{held}, RunID: order.RunID, Range: order.Range, RetryErrors: true, Halt: starting.Done()})
-	if err != nil && starting.Err() != nil {
+	if err = cmp.Or(err, cache.wait()); err != nil && starting.Err() != nil {
 		return context.Cause(starting)
 	}
 	return err

@@ -174,7 +174,7 @@ func (a *activities) resolveUpload(ctx context.Context, job *run.Job) error {
 	if err := job.ResolveUpload(ctx, a.session.Machine.Getenv); err != nil {
 		return cmp.Or(context.Cause(ctx), refusal(err))
 	}
-	if err := a.permits.admitUpload(job.Upload); err != nil {
+	if err := a.permits.admitUpload(job.Upload, a.session.Machine.Getenv); err != nil {
 		return refusal(err)
 	}
 	return nil

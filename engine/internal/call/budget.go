@@ -56,14 +56,14 @@ type meter struct {
 	limit           *float64
 	spent, reserved float64
 	scale           float64 // 0 until the first reply
-	// others counts the processes that share the limit, which are taken to have as much in flight.
+	// others is what other processes that share the limit may spend on their calls in flight.
 	others float64
 }
 
 func (m *meter) isSpent() bool { return m.limit != nil && m.spent >= *m.limit }
 
 func (m *meter) mayBeSpent() bool {
-	return m.limit != nil && (m.scale == 0 || m.spent+m.reserved*m.scale*(1+m.others) >= *m.limit)
+	return m.limit != nil && (m.scale == 0 || m.spent+m.others+m.reserved*m.scale >= *m.limit)
 }
 
 func (m *meter) count(estimate, used float64) {
@@ -111,21 +111,14 @@ func (b *budget) spent() error {
 }
 
 func (b *budget) Settle(_ context.Context, estimate Usage, reply *result.Call) error {
-	b.settle(estimate, reply, func() {})
-	return nil
-}
-
-// settle calls amend under the lock, before any waiting call sees the new figures.
-func (b *budget) settle(estimate Usage, reply *result.Call, amend func()) {
 	b.mu.Lock()
 	defer b.mu.Unlock()
 	defer b.settled.wake()
-	defer amend()
 	b.inFlight--
 	b.tokens.reserved -= float64(estimate.Tokens)
 	b.cost.reserved -= estimate.Cost
 	if reply == nil {
-		return
+		return nil
 	}
 	tokens := add(reply.InputTokens, reply.OutputTokens)
 	if tokens != nil {
@@ -137,4 +130,5 @@ func (b *budget) settle(estimate Usage, reply *result.Call, amend func()) {
 	if tokens == nil && b.tokens.limit != nil || reply.Cost == nil && b.cost.limit != nil {
 		b.silentModel = reply.Model
 	}
+	return nil
 }

@@ -6,10 +6,7 @@ import (
 	"sync"
 	"time"
 
-	"github.com/google/uuid"
 	"github.com/zeebo/xxh3"
-
-	"github.com/evalspec/evalspec/engine/result"
 )
 
 // Board is the part of a store through which several processes keep to one budget and one rate.
@@ -26,76 +23,6 @@ type Share struct {
 	Account string
 	// Part counts from 0 up to Parts.
 	Part, Parts int
-}
-
-// Budget returns the part's view of a budget. No part starts a call once the whole is spent.
-// What is in flight is known to its own part alone, so a part that is killed leaves nothing reserved.
-func (s Share) Budget(caps Caps) Budget {
-	own := newBudget(caps)
-	if caps == (Caps{}) {
-		return own
-	}
-	own.tokens.others, own.cost.others = float64(s.Parts-1), float64(s.Parts-1)
-	return &sharedBudget{s, own}
-}
-
-type sharedBudget struct {
-	Share
-	own *budget
-}
-
-// The counters of an account.
-const (
-	callsCounter  = "calls"
-	tokensCounter = "tokens"
-	costCounter   = "cost"
-)
-
-func (b *sharedBudget) Reserve(ctx context.Context, estimate Usage) error {
-	if err := b.own.Reserve(ctx, estimate); err != nil {
-		return err
-	}
-	totals, err := b.Board.Add(context.WithoutCancel(ctx), b.Account, uuid.NewString(), map[string]float64{callsCounter: 1})
-	if err != nil {
-		b.own.settle(estimate, nil, func() {})
-		return Stopf("cannot keep count of the budget: %v", err)
-	}
-	if !b.isPast(totals) {
-		return nil
-	}
-	// Once it knows the totals, the part's own budget waits for its calls in flight and says what is spent.
-	b.own.settle(estimate, nil, func() {
-		b.catchUp(totals)
-		b.own.calls = max(b.own.calls, int64(totals[callsCounter])-1)
-	})
-	return b.own.Reserve(ctx, estimate)
-}
-
-func (b *sharedBudget) isPast(totals map[string]float64) bool {
-	tokens, cost := meter{limit: b.own.tokens.limit, spent: totals[tokensCounter]}, meter{limit: b.own.cost.limit, spent: totals[costCounter]}
-	return b.own.maxCalls != nil && int64(totals[callsCounter]) > *b.own.maxCalls || tokens.isSpent() || cost.isSpent()
-}
-
-func (b *sharedBudget) catchUp(totals map[string]float64) {
-	b.own.tokens.spent, b.own.cost.spent = max(b.own.tokens.spent, totals[tokensCounter]), max(b.own.cost.spent, totals[costCounter])
-}
-
-func (b *sharedBudget) Settle(ctx context.Context, estimate Usage, reply *result.Call) (err error) {
-	used := map[string]float64{}
-	if reply != nil {
-		if tokens := add(reply.InputTokens, reply.OutputTokens); tokens != nil && b.own.tokens.limit != nil {
-			used[tokensCounter] = float64(*tokens)
-		}
-		if reply.Cost != nil && b.own.cost.limit != nil {
-			used[costCounter] = *reply.Cost
-		}
-	}
-	var totals map[string]float64
-	if len(used) > 0 {
-		totals, err = b.Board.Add(ctx, b.Account, uuid.NewString(), used)
-	}
-	b.own.settle(estimate, reply, func() { b.catchUp(totals) })
-	return err
 }
 
 // Pace is a part's share of every endpoint's rate. A pause that one part is asked for holds for all of them.

@@ -16,15 +16,16 @@ type localRunner struct {
 
 // Prepare implements Backend.
 func (Local) Prepare(ctx context.Context, session *Session, job *Job) (Runner, error) {
-	executor, err := NewExecutor(ctx, job.Plan, session.Machine, session.Caller(job.Plan))
-	if err != nil {
-		return nil, err
-	}
-	if err := job.ResolveUpload(ctx, session.Machine.Getenv); err != nil {
-		return nil, err
-	}
 	unlock, err := Lock(ctx, job.Store, job.Run.ID)
 	if err != nil {
+		return nil, err
+	}
+	executor, err := NewExecutor(ctx, job.Plan, session.Machine, session.Caller(job.Plan))
+	if err == nil {
+		err = job.ResolveUpload(ctx, session.Machine.Getenv)
+	}
+	if err != nil {
+		unlock()
 		return nil, err
 	}
 	return &localRunner{job, executor, sync.OnceFunc(func() {

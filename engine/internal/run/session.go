@@ -134,7 +134,7 @@ func (s *Session) Execute(ctx context.Context, runs ...*Prepared) error {
 func (s *Session) watch(ctx context.Context, r *Prepared) error {
 	finished := 0
 	if r.Contents == nil {
-		for record, err := range s.Store.Records(ctx, r.Run.ID, store.RecordQuery{ScoresOnly: true}) {
+		for record, err := range s.Store.Records(ctx, r.Run.ID, store.RecordQuery{ScoresOnly: true, Borrowed: true}) {
 			if err != nil {
 				return err
 			}

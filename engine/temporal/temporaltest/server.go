@@ -45,7 +45,7 @@ func start(t testing.TB, args ...string) *Server {
 	require.NoError(t, listener.Close())
 	host, port, _ := net.SplitHostPort(s.Address)
 	s.args = append([]string{"server", "start-dev", "--headless", "--ip", host, "--port", port, "--log-level", "never"}, args...)
-	s.Client, err = client.NewLazyClient(client.Options{HostPort: s.Address, Logger: log.NewStructuredLogger(slog.New(slog.DiscardHandler))})
+	s.Client, err = client.NewLazyClient(client.Options{HostPort: s.Address, Identity: "test", Logger: log.NewStructuredLogger(slog.New(slog.DiscardHandler))})
 	require.NoError(t, err)
 	t.Cleanup(s.Client.Close)
 	t.Cleanup(s.Kill)

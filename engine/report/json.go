@@ -34,6 +34,7 @@ type runJSON struct {
 	PlannedRecords int                `json:"planned_records"`
 	RunScores      map[string]any     `json:"run_scores"`
 	Metadata       map[string]any     `json:"metadata,omitempty"`
+	Info           map[string]any     `json:"info,omitempty"`
 	RescoredFrom   string             `json:"rescored_from,omitempty"`
 	UploadError    string             `json:"upload_error,omitempty"`
 	Failures       []result.Failure   `json:"failures,omitempty"`
@@ -65,7 +66,7 @@ func newRunJSON(run Run, diagnostics spec.Diagnostics) runJSON {
 	object := runJSON{
 		RunID: run.ID, Name: run.Name, Spec: run.Spec, Group: run.Group, Combination: run.Combination, Status: run.Status,
 		CreatedAt: run.CreatedAt, Elapsed: run.Elapsed, Summary: run.Summary, PlannedRecords: run.Records, RunScores: map[string]any{},
-		Metadata: run.Metadata, RescoredFrom: run.RescoredFrom, UploadError: run.UploadError, Failures: run.Failures,
+		Metadata: run.Metadata, Info: run.Info, RescoredFrom: run.RescoredFrom, UploadError: run.UploadError, Failures: run.Failures,
 		Comparison: run.Comparison, Warnings: run.Warnings, Diagnostics: diagnostics,
 	}
 	if run.URL != "" {

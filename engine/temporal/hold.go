@@ -41,46 +41,60 @@ type hold struct {
 
 func (a *activities) take(ctx context.Context, at attempt, part string) (*hold, error) {
 	h := &hold{Store: a.session.Store, at: at, part: "holder/" + part, token: uuid.NewString()}
-	return h, h.Store.PutNote(ctx, at.ID, h.part, []byte(h.token))
+	return h, h.Store.PutNote(ctx, at.RunID, h.part, []byte(h.token))
 }
 
 // errSuperseded is the error of an activity whose attempt has ended.
 var errSuperseded = errors.New("the run has ended, or something else has taken it over")
 
-func (h *hold) check(ctx context.Context) error {
+// guards fails if the hold is lost, and otherwise gives what the store must still find when it writes.
+func (h *hold) guards(ctx context.Context) ([]store.Guard, error) {
 	claim, err := run.ClaimOf(ctx, h.Store, h.at.RunID)
 	if err != nil {
-		return err
+		return nil, err
 	}
 	if ended := claim.Attempt == ""; claim.Attempt != h.at.ID && (!ended || !h.outlivesClaim) {
-		return errSuperseded
+		return nil, errSuperseded
 	}
-	holder, err := h.Note(ctx, h.at.ID, h.part)
+	guards := []store.Guard{{Owner: h.at.RunID, Key: h.part, Note: []byte(h.token)}}
+	if !h.outlivesClaim {
+		guards = append(guards, claim.Guard(h.at.RunID))
+	}
+	return guards, nil
+}
+
+func (h *hold) check(ctx context.Context) error {
+	if _, err := h.guards(ctx); err != nil {
+		return err
+	}
+	holder, err := h.Note(ctx, h.at.RunID, h.part)
 	if err == nil && string(holder) != h.token {
 		return errHandedOver
 	}
 	return err
 }
 
-func (h *hold) PutRun(ctx context.Context, run *result.Run) error {
-	if err := h.check(ctx); err != nil {
+func (h *hold) write(ctx context.Context, put func(context.Context) error) error {
+	guards, err := h.guards(ctx)
+	if err != nil {
 		return err
 	}
-	return h.Store.PutRun(ctx, run)
+	if err = put(store.Guarded(ctx, guards...)); errors.Is(err, store.ErrLocked) {
+		return errHandedOver
+	}
+	return err
+}
+
+func (h *hold) PutRun(ctx context.Context, run *result.Run) error {
+	return h.write(ctx, func(ctx context.Context) error { return h.Store.PutRun(ctx, run) })
 }
 
 func (h *hold) PutRecords(ctx context.Context, runID string, records []*result.Record) error {
-	if err := h.check(ctx); err != nil {
-		return err
-	}
-	return h.Store.PutRecords(ctx, runID, records)
+	return h.write(ctx, func(ctx context.Context) error { return h.Store.PutRecords(ctx, runID, records) })
 }
 
 func (h *hold) PutNote(ctx context.Context, owner, key string, note []byte) error {
-	if err := h.check(ctx); err != nil {
-		return err
-	}
-	return h.Store.PutNote(ctx, owner, key, note)
+	return h.write(ctx, func(ctx context.Context) error { return h.Store.PutNote(ctx, owner, key, note) })
 }
 
 // finishedHere reports whether the attempt has had its go at a record.

@@ -41,6 +41,12 @@ func ClaimOf(ctx context.Context, s store.Store, runID string) (claim Claim, err
 	return claim, err
 }
 
+// Guard holds for as long as the claim is the run's.
+func (c Claim) Guard(runID string) store.Guard {
+	note, _ := value.Marshal(c) // it has only text
+	return store.Guard{Owner: runID, Key: claimNote, Note: note}
+}
+
 // Lasts reports whether the run goes on whatever becomes of the process that started it.
 func (c Claim) Lasts() bool { return c.Workflow != "" && !c.Private }
 

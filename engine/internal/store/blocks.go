@@ -94,12 +94,12 @@ func (b *block) takes(record *block) bool {
 }
 
 // PutRecords implements Store.
-func (s *SQLite) PutRecords(_ context.Context, runID string, records []*result.Record) error {
+func (s *SQLite) PutRecords(ctx context.Context, runID string, records []*result.Record) error {
 	batch, err := NewBatch(records)
 	if err != nil {
 		return err
 	}
-	return s.Update(func(tx *Tx) error { return tx.PutBatch(runID, batch) })
+	return s.updateGuarded(ctx, func(tx *Tx) error { return tx.PutBatch(runID, batch) })
 }
 
 // PutBatch creates or replaces records by index.

@@ -8,8 +8,8 @@ import (
 )
 
 // PutNote implements Store.
-func (s *SQLite) PutNote(_ context.Context, owner, key string, note []byte) error {
-	return s.Update(func(tx *Tx) error { return tx.PutNote(owner, key, note) })
+func (s *SQLite) PutNote(ctx context.Context, owner, key string, note []byte) error {
+	return s.updateGuarded(ctx, func(tx *Tx) error { return tx.PutNote(owner, key, note) })
 }
 
 // PutNote keeps a document under an owner, or removes it if note is nil.

@@ -11,8 +11,8 @@ import (
 )
 
 // PutRun implements Store.
-func (s *SQLite) PutRun(_ context.Context, run *result.Run) error {
-	return s.Update(func(tx *Tx) error { return tx.PutRun(run) })
+func (s *SQLite) PutRun(ctx context.Context, run *result.Run) error {
+	return s.updateGuarded(ctx, func(tx *Tx) error { return tx.PutRun(run) })
 }
 
 // PutRun creates or replaces a run's description, and stamps its UpdatedAt.

@@ -40,7 +40,7 @@ func (e Endpoint) Serve(ctx context.Context, s store.Store, w http.ResponseWrite
 	if err != nil || value.Unmarshal(header, &c.arguments) != nil {
 		return errMalformed
 	}
-	c.data = data
+	c.ctx, c.data = store.Guarded(ctx, c.Guards...), data
 	w.Header().Set("Content-Type", "application/octet-stream")
 	answer, err := e.answer(c)
 	if err == nil {

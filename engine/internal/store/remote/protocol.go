@@ -44,6 +44,7 @@ type arguments struct {
 	Runs    store.RunQuery     `json:"runs,omitzero"`
 	Records store.RecordQuery  `json:"records,omitzero"`
 	Deltas  map[string]float64 `json:"deltas,omitempty"`
+	Guards  []store.Guard      `json:"guards,omitempty"`
 }
 
 // optional marks data as present, since an empty note is not an absent one.

@@ -11,6 +11,7 @@ import (
 
 	"github.com/cenkalti/backoff/v5"
 
+	"github.com/evalspec/evalspec/engine/internal/store"
 	"github.com/evalspec/evalspec/engine/internal/store/codec"
 	"github.com/evalspec/evalspec/engine/internal/studio"
 	"github.com/evalspec/evalspec/spec/value"
@@ -42,6 +43,7 @@ func (r *refusal) Is(target error) bool {
 }
 
 func (c *client) call(ctx context.Context, name string, args arguments, data []byte) ([]byte, error) {
+	args.Guards = store.GuardsOf(ctx)
 	return retry(ctx, c, func() ([]byte, error) {
 		ctx, cancel := context.WithTimeout(ctx, callTimeout)
 		defer cancel()

@@ -10,8 +10,6 @@ import (
 	"strings"
 	"sync"
 
-	"github.com/bmatcuk/doublestar/v4"
-
 	"github.com/evalspec/evalspec/dsl"
 	"github.com/evalspec/evalspec/engine/internal/dataset"
 	"github.com/evalspec/evalspec/engine/internal/plan"
@@ -96,14 +94,9 @@ func stampOf(settings *spec.Dataset, sources *spec.Sources) string {
 	}
 	files := map[string]bool{}
 	for _, path := range settings.Paths {
-		files[path.Node.Path()] = true
-		base, pattern := doublestar.SplitPattern(filepath.ToSlash(path.Value))
-		if base = filepath.FromSlash(base); !filepath.IsAbs(base) {
-			base = filepath.Join(path.Node.Dir(), base)
-		}
-		matches, _ := doublestar.Glob(os.DirFS(base), pattern, doublestar.WithFilesOnly(), doublestar.WithNoFollow()) // likewise
+		matches, _ := dataset.Expand(path) // likewise
 		for _, match := range matches {
-			files[filepath.Join(base, match)] = true
+			files[match] = true
 		}
 		fmt.Fprintf(&stamp, " %q", path.Value)
 	}

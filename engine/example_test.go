@@ -89,6 +89,6 @@ func ExampleEngine_Check() {
 	}
 	defer e.Close()
 	_, mistakes := e.Check(context.Background(), "../examples/mistakes.yaml", engine.Flags{})
-	fmt.Println(mistakes[0].Line, mistakes[0].Message, "-", mistakes[0].Hint)
-	// Output: 14 `params` has no field `modle` - did you mean `model`?
+	fmt.Println(mistakes[0].Line, mistakes[0].Code, mistakes[0].Hint)
+	// Output: 14 unknown-field did you mean `model`?
 }

@@ -63,8 +63,8 @@ func groupOf(ctx context.Context, s store.Store, member *result.Run) ([]*result.
 	return group, err
 }
 
-// Group returns all the runs of the command that made a run.
-func (r *Run) Group(ctx context.Context) ([]*Run, error) {
+// WithSiblings returns all the runs of the command that made a run.
+func (r *Run) WithSiblings(ctx context.Context) ([]*Run, error) {
 	group, err := groupOf(ctx, r.store, r.Run)
 	if err != nil {
 		return nil, err

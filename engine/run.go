@@ -47,6 +47,9 @@ func (e *Engine) Resume(ctx context.Context, runs []*Run, local bool) ([]*Run, e
 		if r.store != g.session.Store {
 			return nil, usagef("run %s is not in this store, and can be resumed only where it was started", r.ID)
 		}
+		if r.Trial != nil {
+			return nil, usagef("run %s is a step of an optimization, which has acted on its results; resume that instead", r.ID)
+		}
 		p, err := run.Thaw(ctx, r.store, r.Run, e.compileOptions(Flags{}))
 		if err != nil {
 			return nil, &UsageError{err}

@@ -5,8 +5,6 @@ import (
 	"errors"
 	"fmt"
 	"iter"
-	"maps"
-	"path"
 	"slices"
 	"strings"
 	"sync"
@@ -89,24 +87,4 @@ func Compare(ctx context.Context, baseline, candidate *Run) (*result.Comparison,
 		return stats.Side{Run: r.Run, Records: r.store.Records(ctx, r.ID, store.RecordQuery{ScoresOnly: true, Borrowed: true})}
 	}
 	return stats.Compare(side(baseline), side(candidate))
-}
-
-// Baseline picks, from a group of runs, the one to compare with a run of this spec and combination. If only is set,
-// there is no other candidate, and a lone baseline is taken whatever its spec. The error is a *UsageError.
-func Baseline(group []*Run, spec string, combination map[string]string, only bool) (*Run, error) {
-	if len(group) == 1 && only {
-		return group[0], nil
-	}
-	sameCombination := slices.DeleteFunc(slices.Clone(group), func(r *Run) bool { return !maps.Equal(r.Combination, combination) })
-	// The same spec has another path if it was run from another folder.
-	for _, name := range []func(string) string{path.Clean, path.Base} {
-		matches := slices.DeleteFunc(slices.Clone(sameCombination), func(r *Run) bool { return name(r.Spec) != name(spec) })
-		if len(matches) == 1 {
-			return matches[0], nil
-		}
-	}
-	if len(combination) > 0 {
-		spec += result.CombinationSuffix(combination)
-	}
-	return nil, usagef("the baseline has no run of %s; make one, or name a single run on each side", spec)
 }

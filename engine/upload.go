@@ -22,6 +22,9 @@ func (e *Engine) Upload(ctx context.Context, runs []*Run, url string) error {
 }
 
 func (e *Engine) upload(ctx context.Context, r *Run, url string) error {
+	if r.Trial != nil {
+		return usagef("run %s is a step of an optimization, and goes up only with it: use `evalspec optimize --upload URL`, or upload a `rescore` of it", r.ID)
+	}
 	p := &plan.Plan{Limits: limits.Defaults()}
 	if own := r.plan(ctx); own != nil {
 		p = new(*own)

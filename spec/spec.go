@@ -56,6 +56,22 @@ type Spec struct {
 	Optimize       *Optimize              `key:"optimize"`
 }
 
+// ParamNames lists the params of the system and of the matrix. It accepts a nil Spec.
+func (s *Spec) ParamNames() (names []string) {
+	if s == nil {
+		return nil
+	}
+	if s.System != nil {
+		for _, param := range s.System.Params {
+			names = append(names, param.Name.Value)
+		}
+	}
+	for _, axis := range s.Matrix {
+		names = append(names, axis.Name.Value)
+	}
+	return names
+}
+
 // Dataset says where the records come from and which of them run. A bare path is one entry of Paths.
 type Dataset struct {
 	Node    *Node

@@ -1,6 +1,7 @@
 package main_test
 
 import (
+	"cmp"
 	"fmt"
 	"strings"
 	"testing"
@@ -13,13 +14,15 @@ type fanOut struct {
 	records, generations, evaluators, repeats int
 	// padding is the bytes of the first record's text.
 	padding int
+	// output is the task's expression, if not the record's text.
+	output string
 	// more is added to the spec.
 	more string
 }
 
 func (f fanOut) files() map[string]string {
 	var spec strings.Builder
-	fmt.Fprintf(&spec, "evalspec: 1\ndataset: data.jsonl\nnum_generations: %d\ntask: {recorded: input.text}\nevaluators:\n", max(1, f.generations))
+	fmt.Fprintf(&spec, "evalspec: 1\ndataset: data.jsonl\nnum_generations: %d\ntask: {recorded: %s}\nevaluators:\n", max(1, f.generations), cmp.Or(f.output, "input.text"))
 	for i := range max(1, f.evaluators) {
 		fmt.Fprintf(&spec, "  check%d: {scorer: 'true', num_scores: %d, goal: {gte: 1}}\n", i, max(1, f.repeats))
 	}
@@ -55,7 +58,7 @@ func TestEachLimitHoldsAtItsValueAndNotPastIt(t *testing.T) {
 		"run name":         {with("upload: {project: p, run: %s}\n", 100), with("upload: {project: p, run: %s}\n", 101), "101 > 100"},
 		"evaluator name":   {with("  %s: 'true'\n", 100), with("  %s: 'true'\n", 101), "101 > 100"},
 		"derived name":     {with(derived, 100-len(".pass_rate")), with(derived, 101-len(".pass_rate")), "101 > 100"},
-		"steer":            {fanOut{records: 200, more: with(steer, 4000).more}, fanOut{records: 200, more: with(steer, 4001).more}, "4,001 > 4,000"},
+		"steer":            {fanOut{records: 200, output: "params.p", more: with(steer, 4000).more}, fanOut{records: 200, output: "params.p", more: with(steer, 4001).more}, "4,001 > 4,000"},
 		"a raised limit":   {fanOut{generations: 120, more: "limits: {num_generations: 120}\n"}, fanOut{generations: 121, more: "limits: {num_generations: 120}\n"}, "121 > 120"},
 		"limits: none":     {fanOut{records: 10_001, more: "limits: none\n"}, fanOut{more: "limits: none\nupload: {project: p}\n"}, "not uploaded"},
 		"a record's bytes": {fanOut{repeats: 10, more: "limits: {record_bytes: 660}\n"}, fanOut{repeats: 10, more: "limits: {record_bytes: 659}\n"}, "660 > 659"},

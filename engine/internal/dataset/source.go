@@ -100,7 +100,7 @@ func fileSources(paths []spec.Text, opts options) (sources []*source, found spec
 		if !ref.IsSet() {
 			continue
 		}
-		matches, problems := expand(ref)
+		matches, problems := Expand(ref)
 		found.Add(problems...)
 		for _, path := range matches {
 			if !seen[path] {
@@ -113,8 +113,8 @@ func fileSources(paths []spec.Text, opts options) (sources []*source, found spec
 	return sources, found
 }
 
-// expand returns the sorted matches of a glob, or the path itself if it is none or names a file.
-func expand(ref spec.Text) ([]string, spec.Diagnostics) {
+// Expand returns the sorted matches of a glob, or the path itself if it is none or names a file.
+func Expand(ref spec.Text) ([]string, spec.Diagnostics) {
 	path, span := ref.Node.Path(), ref.Node.Span()
 	if _, err := os.Stat(path); err == nil || !strings.ContainsAny(ref.Value, "*?[{") {
 		return []string{path}, nil

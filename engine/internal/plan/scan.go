@@ -67,7 +67,7 @@ func (c *compiler) visit(set *dataset.Set, each func(index int, record any)) {
 type anyEnv struct{}
 
 func (anyEnv) Keys() []string           { return nil }
-func (anyEnv) Field(string) (any, bool) { return "", true }
+func (anyEnv) Field(string) (any, bool) { return "1", true } // text that is a number too
 
 // maxRecordFailures is how many records are named for one check.
 const maxRecordFailures = 10

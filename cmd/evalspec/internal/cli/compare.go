@@ -2,12 +2,14 @@ package cli
 
 import (
 	"context"
+	"slices"
 
 	"github.com/spf13/cobra"
 
 	"github.com/evalspec/evalspec/engine"
 	"github.com/evalspec/evalspec/engine/report"
 	"github.com/evalspec/evalspec/engine/result"
+	"github.com/evalspec/evalspec/spec"
 )
 
 func (a *app) compareCommand() *cobra.Command {
@@ -21,44 +23,54 @@ func (a *app) compareCommand() *cobra.Command {
 			if err := out.claimFiles(); err != nil {
 				return err
 			}
-			comparisons, err := a.compareGroups(command.Context(), args[0], args[1])
+			compared, err := a.compareGroups(command.Context(), args[0], args[1])
 			if err != nil {
 				return a.refuse(&out, args[1], err)
 			}
-			return a.write(&out, report.Report{Comparisons: comparisons})
+			return a.write(&out, compared)
 		},
 	}
 	out.addFlags(command)
 	return command
 }
 
-func (a *app) compareGroups(ctx context.Context, baselineName, candidateName string) ([]*result.Comparison, error) {
+func (a *app) compareGroups(ctx context.Context, baselineName, candidateName string) (compared report.Report, err error) {
 	baselines, err := a.engine.Find(ctx, baselineName)
 	if err != nil {
-		return nil, err
+		return compared, err
 	}
 	candidates, err := a.engine.Find(ctx, candidateName)
 	if err != nil {
-		return nil, err
+		return compared, err
 	}
-	comparisons := make([]*result.Comparison, len(candidates))
-	for i, candidate := range candidates {
-		if comparisons[i], err = a.compare(ctx, baselines, candidate, len(candidates) == 1); err != nil {
-			return nil, err
-		}
-	}
-	return comparisons, nil
+	compared.Comparisons, compared.Diagnostics, err = a.compare(ctx, baselines, candidates)
+	compared.Comparisons = slices.DeleteFunc(compared.Comparisons, func(c *result.Comparison) bool { return c == nil })
+	return compared, err
 }
 
-// compare sets a run against its baseline, and lets the verdict count in the exit code.
-func (a *app) compare(ctx context.Context, baselines []*engine.Run, candidate *engine.Run, only bool) (*result.Comparison, error) {
-	baseline, err := engine.Baseline(baselines, candidate.Spec, candidate.Combination, only)
+// compare sets each candidate against its baseline, or gives it nil, and lets the verdicts count in the exit code.
+func (a *app) compare(ctx context.Context, baselines, candidates []*engine.Run) ([]*result.Comparison, spec.Diagnostics, error) {
+	paired, unpaired, err := engine.Pair(baselines, subjects(candidates))
 	if err != nil {
-		return nil, err
+		return nil, nil, err
 	}
-	comparison, err := engine.Compare(ctx, baseline, candidate)
-	if err == nil {
-		a.raiseForComparison(comparison)
+	comparisons := make([]*result.Comparison, len(candidates))
+	for i, baseline := range paired {
+		if baseline == nil {
+			continue
+		}
+		if comparisons[i], err = engine.Compare(ctx, baseline, candidates[i]); err != nil {
+			return nil, nil, err
+		}
+		a.raiseForComparison(comparisons[i])
 	}
-	return comparison, err
+	return comparisons, unpaired, nil
+}
+
+func subjects[T interface{ Subject() engine.Subject }](runs []T) []engine.Subject {
+	all := make([]engine.Subject, len(runs))
+	for i, run := range runs {
+		all[i] = run.Subject()
+	}
+	return all
 }

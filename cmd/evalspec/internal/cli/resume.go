@@ -30,7 +30,7 @@ func (a *app) resumeCommand() *cobra.Command {
 			return a.carryOut(ctx, &r, runName(args), func() ([]*engine.Run, error) {
 				runs, err := a.engine.Find(ctx, runName(args))
 				if err == nil {
-					runs, err = runs[0].Group(ctx)
+					runs, err = runs[0].WithSiblings(ctx)
 				}
 				if err != nil {
 					return nil, err

@@ -4,6 +4,8 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"maps"
+	"slices"
 
 	"github.com/spf13/cobra"
 
@@ -49,14 +51,17 @@ func (a *app) reportRuns(ctx context.Context, r *running, runs []*engine.Run) er
 	if err != nil {
 		return err
 	}
-	var comparing error
-	for i, run := range runs {
+	for _, run := range runs {
 		a.raiseForRun(run.Run)
-		if r.baselines == nil {
-			continue
+	}
+	var comparing error
+	if r.baselines != nil {
+		comparisons, unpaired, err := a.compare(ctx, r.baselines, runs)
+		if r.specWarnings.Add(unpaired...); err != nil {
+			comparing = errors.New(err.Error()) // no longer one of usage, as the runs have been made
 		}
-		if explained[i].Comparison, err = a.compare(ctx, r.baselines, run, len(runs) == 1); err != nil {
-			comparing = errors.Join(comparing, errors.New(err.Error())) // no longer one of usage, as the run has been made
+		for i, comparison := range comparisons {
+			explained[i].Comparison = comparison
 		}
 	}
 	return errors.Join(a.write(&r.output, report.Report{Runs: explained, Diagnostics: r.warnings}), comparing)
@@ -99,8 +104,9 @@ func (a *app) compileAll(ctx context.Context, r *running, args []string, flags e
 		return nil, err
 	}
 	var all []*engine.Plan
+	own := flagsFor(paths, flags)
 	for _, path := range paths {
-		plans, err := a.engine.Compile(ctx, path, flags)
+		plans, err := a.engine.Compile(ctx, path, own[path])
 		if invalid, ok := errors.AsType[*engine.SpecError](err); ok {
 			r.warnings.Add(invalid.Diagnostics...)
 			continue
@@ -113,13 +119,28 @@ func (a *app) compileAll(ctx context.Context, r *running, args []string, flags e
 	if r.warnings.HasErrors() {
 		return nil, &engine.SpecError{Diagnostics: r.warnings}
 	}
-	for _, p := range all {
-		if r.baselines == nil {
-			break
-		}
-		if _, err := engine.Baseline(r.baselines, p.Spec, p.Combination, len(all) == 1); err != nil {
-			return nil, err
+	if r.baselines != nil {
+		_, _, err = engine.Pair(r.baselines, subjects(all))
+	}
+	return all, err
+}
+
+// flagsFor leaves out the --set values that are meant for other specs. One that no spec has stays, and is refused.
+func flagsFor(paths []string, flags engine.Flags) map[string]engine.Flags {
+	declared, all := map[string][]string{}, []string(nil)
+	for _, path := range paths {
+		if len(paths) > 1 && len(flags.Set) > 0 {
+			loaded, _ := spec.Load(spec.NewSources(nil), path) // compiling reports its mistakes
+			declared[path] = loaded.ParamNames()
+			all = append(all, declared[path]...)
 		}
 	}
-	return all, nil
+	each := map[string]engine.Flags{}
+	for _, path := range paths {
+		own := flags
+		own.Set = maps.Clone(flags.Set)
+		maps.DeleteFunc(own.Set, func(name, _ string) bool { return slices.Contains(all, name) && !slices.Contains(declared[path], name) })
+		each[path] = own
+	}
+	return each
 }

@@ -23,13 +23,19 @@ func (p Pages) evaluator(run *result.Run, e *result.Evaluator, figure page.Figur
 		view.Confusion = confusion(figures.Confusion)
 	case len(figures.Frequencies) > 0:
 		view.Labels, view.MoreLabels = p.labels(run, e, figures)
-	case len(figures.Histogram) > 0 && e.Kind != result.Booleans:
+	case len(figures.Histogram) > 0 && !onlyPassOrFail(e, figures):
 		view.Histogram = p.histogram(run, e, figures.Histogram)
 	}
 	if figures.Kind == result.Mixed {
 		view.Counts += "; they are not all numbers or all labels, so they have no mean"
 	}
 	return view
+}
+
+// onlyPassOrFail reports whether a histogram would repeat the counts, as it does for the ones and zeros of a run with no spec.
+func onlyPassOrFail(e *result.Evaluator, figures *result.EvaluatorSummary) bool {
+	first, last := figures.Histogram[0], figures.Histogram[len(figures.Histogram)-1]
+	return e.Kind == result.Booleans || first.From == 0 && first.Count == figures.Failed && last.From == 1 && last.Count == figures.Passed
 }
 
 func (p Pages) shares(run *result.Run, e *result.Evaluator, figures *result.EvaluatorSummary) []page.Bar {

@@ -21,7 +21,7 @@ func textFunctions() []function {
 		body:     unary(textParameter(), aString(), total(text.Lower)),
 	}, {
 		call:     "upper(text)",
-		doc:      "The text in upper case, in every script. Each letter stays one letter, so ß is kept.",
+		doc:      "The text in upper case, in every script. ß becomes SS.",
 		empty:    "Empty text gives empty text.",
 		examples: []example{{`upper("école")`, `"ÉCOLE"`}},
 		body:     unary(textParameter(), aString(), total(text.Upper)),

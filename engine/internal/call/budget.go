@@ -4,6 +4,8 @@ import (
 	"context"
 	"sync"
 
+	"github.com/dustin/go-humanize/english"
+
 	"github.com/evalspec/evalspec/engine/result"
 )
 
@@ -99,7 +101,7 @@ func (b *budget) Reserve(ctx context.Context, estimate Usage) error {
 func (b *budget) spent() error {
 	switch {
 	case b.maxCalls != nil && b.calls >= *b.maxCalls:
-		return Stopf("the budget of %d calls is spent", *b.maxCalls)
+		return Stopf("the budget of %s is spent", english.Plural(int(*b.maxCalls), "call", ""))
 	case b.tokens.isSpent():
 		return Stopf("the budget of %.0f tokens is spent: %.0f were used", *b.tokens.limit, b.tokens.spent)
 	case b.cost.isSpent():

@@ -7,17 +7,25 @@ import (
 	"unsafe"
 
 	"golang.org/x/text/cases"
+	"golang.org/x/text/language"
 	"golang.org/x/text/transform"
 	"golang.org/x/text/unicode/norm"
 )
 
-// Lower is strings.ToLower, several times as fast on text that is mostly ASCII.
-func Lower(s string) string { return changeCase(s, 'A', unicode.ToLower) }
+// Lower changes case by Unicode's full rules, as Python and JavaScript do, and is quick on text that is mostly ASCII.
+func Lower(s string) string {
+	return changeCase(s, 'A', unicode.ToLower, cases.Lower, func(r rune) bool { return r == 'Σ' || r == 'İ' })
+}
 
-// Upper is strings.ToUpper, likewise.
-func Upper(s string) string { return changeCase(s, 'a', unicode.ToUpper) }
+// Upper is Lower's opposite.
+func Upper(s string) string {
+	return changeCase(s, 'a', unicode.ToUpper, cases.Upper, func(r rune) bool {
+		return r == 'ß' || r == 'ŉ' || r == 'ǰ' || r == 'ΐ' || r == 'ΰ' || r == 'և' || (r >= 0x1E96 && r <= 0x1FFC) || (r >= 0xFB00 && r <= 0xFB17)
+	})
+}
 
-func changeCase(s string, from byte, change func(rune) rune) string {
+// changeCase maps rune by rune, and leaves to full any text with a special rune: one that becomes several, or depends on its neighbours.
+func changeCase(s string, from byte, change func(rune) rune, full func(language.Tag, ...cases.Option) cases.Caser, special func(rune) bool) string {
 	out := make([]byte, 0, len(s))
 	for i := 0; i < len(s); {
 		if chunk, ok := loadASCII(s, i); ok {
@@ -26,6 +34,9 @@ func changeCase(s string, from byte, change func(rune) rune) string {
 			continue
 		}
 		r, size := utf8.DecodeRuneInString(s[i:])
+		if special(r) {
+			return full(language.Und).String(s)
+		}
 		out = utf8.AppendRune(out, change(r))
 		i += size
 	}

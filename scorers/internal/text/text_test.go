@@ -7,15 +7,16 @@ import (
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
 	"golang.org/x/text/cases"
+	"golang.org/x/text/language"
 	"golang.org/x/text/unicode/norm"
 	"pgregory.net/rapid"
 )
 
 func agreesWithPlainCode(t require.TestingT, s string) {
-	require.Equal(t, strings.ToLower(s), Lower(s))
-	require.Equal(t, strings.ToUpper(s), Upper(s))
-	require.Equal(t, strings.Fields(s), Words(s))
 	valid := strings.ToValidUTF8(s, "?")
+	require.Equal(t, cases.Lower(language.Und).String(valid), Lower(valid))
+	require.Equal(t, cases.Upper(language.Und).String(valid), Upper(valid))
+	require.Equal(t, strings.Fields(s), Words(s))
 	folded := norm.NFKC.String(cases.Fold().String(norm.NFKC.String(valid)))
 	require.Equal(t, strings.Join(strings.Fields(folded), " "), Normalize(valid))
 }
@@ -57,5 +58,16 @@ func TestRefusals(t *testing.T) {
 		strings.Repeat("Step. ", 50) + "I can't help further.": false,
 	} {
 		assert.Equal(t, want, IsRefusal(reply), reply)
+	}
+}
+
+func TestEveryLetterChangesCaseByTheFullRules(t *testing.T) {
+	require.Equal(t, "οδος", Lower("ΟΔΟΣ"))
+	require.Equal(t, "STRASSE", Upper("straße"))
+	lower, upper := cases.Lower(language.Und), cases.Upper(language.Und)
+	for r := range rune(0x1F000) {
+		if s := "a" + string(r); Lower(s) != lower.String(s) || Upper(s) != upper.String(s) {
+			t.Errorf("%U", r)
+		}
 	}
 }

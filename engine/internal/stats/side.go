@@ -10,6 +10,7 @@ import (
 )
 
 // Side is one run of a comparison. Its records need no bulky text, and are read once.
+// If the run has a Summary, it must be of those records.
 type Side struct {
 	Run     *result.Run
 	Records iter.Seq2[*result.Record, error]
@@ -53,10 +54,13 @@ type groupCell struct {
 }
 
 func readSide(from Side) (*side, error) {
-	s := &side{run: from.Run, places: map[string]int{}}
+	s := &side{run: from.Run, summary: from.Run.Summary, places: map[string]int{}}
 	for i := range from.Run.Evaluators {
 		e := &from.Run.Evaluators[i]
 		c := &column{Evaluator: e, rules: rulesOf(e), low: math.Inf(1), high: math.Inf(-1)}
+		if s.summary != nil {
+			c.cells = make([]cell, 0, s.summary.Records)
+		}
 		for range e.Dimensions {
 			c.groups = append(c.groups, map[string]*[]groupCell{})
 		}
@@ -73,10 +77,13 @@ func readSide(from Side) (*side, error) {
 		if _, seen := s.places[record.ID]; seen {
 			return nil, fmt.Errorf("run %s has two records with the id %q, so they cannot be paired", from.Run.ID, record.ID)
 		}
-		accumulator.Add(record)
-		s.add(record)
+		if s.add(record); s.summary == nil {
+			accumulator.Add(record)
+		}
 	}
-	s.summary = accumulator.Summary()
+	if s.summary == nil {
+		s.summary = accumulator.Summary()
+	}
 	return s, nil
 }
 

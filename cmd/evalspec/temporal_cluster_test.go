@@ -82,7 +82,7 @@ func (c *cluster) runArgs(more ...string) []string {
 // history gives the bytes and the number of events of a run's workflow.
 func (c *cluster) history(run outcome) (bytes string, events int) {
 	c.t.Helper()
-	history := c.temporal.History(fmt.Sprint("evalspec-", run.field("run_id")))
+	history := c.temporal.History(fmt.Sprint(run.field("info.workflow.execution_id")))
 	encoded, err := proto.Marshal(history)
 	require.NoError(c.t, err)
 	return string(encoded), len(history.GetEvents())

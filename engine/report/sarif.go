@@ -2,6 +2,7 @@ package report
 
 import (
 	"bytes"
+	"cmp"
 	"net/url"
 	"path/filepath"
 	"slices"
@@ -32,20 +33,35 @@ type sarifRun struct {
 }
 
 type sarifRule struct {
-	ID string `json:"id"`
+	ID    string    `json:"id"`
+	Short sarifText `json:"shortDescription"`
+	Full  sarifText `json:"fullDescription"`
+	Help  sarifText `json:"help"`
+}
+
+type sarifText struct {
+	Text string `json:"text"`
+}
+
+// ruleOf has the three texts that GitHub requires. The short one is an alert's title.
+func ruleOf(f finding) sarifRule {
+	about, help := "A spec or its data has a fault", "`evalspec validate` shows the place and the fix."
+	if f.title != f.rule {
+		about, help = "An evaluation needs attention", "`evalspec show` and `evalspec compare` have the details."
+	}
+	title := strings.ReplaceAll(f.rule, "-", " ")
+	return sarifRule{f.rule, sarifText{"evalspec: " + title}, sarifText{about + ": " + title + "."}, sarifText{help}}
 }
 
 type sarifNotification struct {
 	Level   spec.Severity `json:"level"`
-	Message struct {
-		Text string `json:"text"`
-	} `json:"message"`
+	Message sarifText     `json:"message"`
 }
 
 type sarifResult struct {
 	RuleID string `json:"ruleId"`
 	sarifNotification
-	Locations []sarifLocation `json:"locations,omitempty"`
+	Locations []sarifLocation `json:"locations"`
 }
 
 type sarifLocation struct {
@@ -84,8 +100,8 @@ func writeSARIF(out *bytes.Buffer, r *Report) error {
 		if f.rule == "incomplete" {
 			invocation.Successful = false
 		}
-		if !slices.Contains(driver.Rules, sarifRule{f.rule}) {
-			driver.Rules = append(driver.Rules, sarifRule{f.rule})
+		if !slices.ContainsFunc(driver.Rules, func(rule sarifRule) bool { return rule.ID == f.rule }) {
+			driver.Rules = append(driver.Rules, ruleOf(f))
 		}
 		run.Results = append(run.Results, sarifResult{f.rule, said, sarifLocations(f.Span)})
 	}
@@ -93,10 +109,8 @@ func writeSARIF(out *bytes.Buffer, r *Report) error {
 }
 
 func sarifLocations(at spec.Span) []sarifLocation {
-	if at.File == "" {
-		return nil
-	}
-	uri := url.URL{Path: filepath.ToSlash(filepath.Clean(at.File))}
+	// GitHub refuses the whole file if one result has no location.
+	uri := url.URL{Path: filepath.ToSlash(filepath.Clean(cmp.Or(at.File, "no-spec")))}
 	if filepath.IsAbs(at.File) {
 		uri.Scheme, uri.Path = "file", "/"+strings.TrimPrefix(uri.Path, "/")
 	}

@@ -29,7 +29,7 @@ func TestNamesGetUniqueSlugs(t *testing.T) {
 	require.Equal(t, "ete-2026", first.Slug)
 	require.NotEqual(t, first.Slug, must[studio.Project](s, "POST", "/projects", object{"name": "ete 2026"}).Slug)
 	require.Equal(t, 200, s.send("POST", "/projects/get-or-create", object{"name": first.Name}).status)
-	s.refused(s.send("POST", "/projects", object{"name": first.Name}), 409, "PROJECT_CONFLICT")
+	s.refused(s.send("POST", "/projects", object{"name": first.Name}), 409, "PROJECT_NAME_ALREADY_EXISTS")
 	s.refused(s.send("GET", "/projects/other", nil), 404, studio.CodeProjectNotFound)
 
 	must[studio.Evaluation](s, "POST", "/evaluations_v2", object{"project_slug": first.Slug, "name": "日本語", "description": "old", "tags": []any{"kept"}})
@@ -56,7 +56,7 @@ func TestOnlyAWholeCompletedRunPasses(t *testing.T) {
 		require.Equal(t, test.verdict, ended.Verdict, name)
 		require.Equal(t, test.verdict == result.VerdictPassed, *ended.Passed, name)
 		require.Equal(t, ended.Verdict, run.mark(test.status).Verdict, "an ending can be sent again")
-		s.refused(s.send("PATCH", run.path, studio.RunPatch{Status: result.Running}), 409, "EVALUATION_RUN_STATUS_CONFLICT")
+		s.refused(s.send("PATCH", run.path, studio.RunPatch{Status: result.Running}), 409, "EVALUATION_RUN_TRANSITION_IS_INVALID")
 	}
 	broken := gated()
 	broken.Evaluators[0].Goal.Value = nil

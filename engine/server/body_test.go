@@ -85,6 +85,19 @@ func TestABatchThatGoesWrongAfterGoodRecordsStoresNone(t *testing.T) {
 	assert.Zero(t, must[studio.DatasetRecordList](s, "GET", path, nil).Records.Count)
 }
 
+func TestABatchOfDatasetRecordsKeepsItsIDsAndIsAnsweredWithTheRecords(t *testing.T) {
+	s := start(t, Options{})
+	path := "/datasets/" + must[studio.Dataset](s, "POST", "/datasets", studio.DatasetRequest{Name: "d"}).ID + "/records"
+	batch := batchOf(studio.DatasetRecordRequest{Payload: []byte(`{"n":1}`)}, studio.DatasetRecordRequest{ID: inputKey(7), Payload: []byte(`{"n":2}`)})
+	added := must[studio.Batch[studio.DatasetRecord]](s, "POST", path+"/bulk", batch).Records
+	require.Len(t, added, 2)
+	assert.Equal(t, inputKey(7), added[1].ID)
+	s.refused(s.send("POST", path+"/bulk", batch), http.StatusConflict, "DATASET_RECORD_ID_CONFLICT")
+	last := must[studio.DatasetRecordList](s, "GET", path+"?page=2&page_size=1", nil).Records
+	assert.Equal(t, 2, last.Count)
+	assert.Equal(t, added[1:], last.Results)
+}
+
 // BenchmarkDenseBodies sends six bodies of 24 MB at once to a server in a process of its own.
 func BenchmarkDenseBodies(b *testing.B) {
 	for name, outputs := range map[string]string{"refused": "", "stored": listOf(`{"token":"a","logprob":-0.25}`, 960_000), "densest": listOf(`{"":0}`, 960_000)} {

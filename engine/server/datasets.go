@@ -2,6 +2,9 @@ package server
 
 import (
 	"cmp"
+	"errors"
+
+	"github.com/google/uuid"
 
 	"github.com/evalspec/evalspec/engine/internal/limits"
 	"github.com/evalspec/evalspec/engine/internal/store"
@@ -59,15 +62,16 @@ func (c *call) addDatasetRecord(request *studio.DatasetRecordRequest) (record *s
 	return record, err
 }
 
-func (c *call) addDatasetRecords(list *records[studio.DatasetRecordRequest]) (created studio.Created, err error) {
-	err = c.changeDataset(func(tx *store.Tx, datasetID string) (err error) {
-		created.CreatedCount, err = list.upTo(limits.BatchRecords).each(c, func(request *studio.DatasetRecordRequest) error {
-			_, err := c.putDatasetRecord(tx, datasetID, request)
+func (c *call) addDatasetRecords(list *records[studio.DatasetRecordRequest]) (added studio.Batch[*studio.DatasetRecord], err error) {
+	err = c.changeDataset(func(tx *store.Tx, datasetID string) error {
+		_, err := list.upTo(limits.BatchRecords).each(c, func(request *studio.DatasetRecordRequest) error {
+			record, err := c.putDatasetRecord(tx, datasetID, request)
+			added.Records = append(added.Records, record)
 			return err
 		})
 		return err
 	})
-	return created, err
+	return added, err
 }
 
 func (c *call) putDatasetRecord(tx *store.Tx, datasetID string, request *studio.DatasetRecordRequest) (*studio.DatasetRecord, error) {
@@ -77,6 +81,16 @@ func (c *call) putDatasetRecord(tx *store.Tx, datasetID string, request *studio.
 	record := &studio.DatasetRecord{
 		Entity: catalog.NewEntity(), DatasetID: datasetID,
 		Payload: request.Payload, Properties: request.Properties, Source: cmp.Or(request.Source, "DIRECT_INPUT"),
+	}
+	if request.ID != "" {
+		id, err := uuid.Parse(request.ID)
+		if err != nil {
+			return nil, invalid("id", "Must be a UUID")
+		}
+		record.ID = id.String()
+		if _, err := catalog.DatasetRecords.Get(tx.View, record.ID); !errors.Is(err, store.ErrNotFound) {
+			return nil, cmp.Or(err, conflict("DATASET_RECORD_ID_CONFLICT", "A dataset record has one of these ids already"))
+		}
 	}
 	return record, catalog.DatasetRecords.Put(tx, store.Filing{ID: record.ID, Parent: datasetID}, record)
 }

@@ -6,6 +6,7 @@ import (
 	"errors"
 	"io"
 	"reflect"
+	"runtime"
 	"strconv"
 
 	"github.com/go-json-experiment/json"
@@ -85,6 +86,9 @@ func (list items[Body, Item]) each(c *call, visit func(*Item) error) (count int,
 			refused = visit(item)
 		}
 		refused = at(refused, field, count-1)
+		if len(text) > heldBytes/8 && decodedBound(text) > workingBytes/2 {
+			runtime.GC() // or the next such item would be decoded beside this one
+		}
 	})
 	if err != nil {
 		return 0, undecodable(list.bodyType(), err)

@@ -86,7 +86,7 @@ func (s *Server) refusalOf(r *http.Request, err error) *refusal {
 		}
 	}
 	s.logFailure(r, err)
-	return &refusal{http.StatusInternalServerError, "INTERNAL_ERROR", "The server failed; its log says why", nil}
+	return &refusal{http.StatusInternalServerError, "UNKNOWN_ERROR", "The server failed; its log says why", nil}
 }
 
 // logFailure passes over what a client's leaving, or a shutdown, has caused.

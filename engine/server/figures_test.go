@@ -22,3 +22,20 @@ func TestTheShortcutForSingleNumbersAgreesWithTheAccumulator(t *testing.T) {
 		require.Nil(t, f.ofSingleNumbers([]result.Score{{Value: 1.0}, other}))
 	}
 }
+
+func TestARecordAndEachOfItsGenerationsHaveTheirOwnFigures(t *testing.T) {
+	request := declare(1, 0)
+	request.NumGenerations = 2
+	run := start(t, Options{}).newRun(request).withInputs(2)
+	two := run.output(0, 1.0)
+	two.Generations = append(two.Generations, run.output(0, 0.0).Generations...)
+	run.mustPut(two, run.output(1, 0.25))
+	var means []float64
+	for _, record := range run.search("", studio.RecordFilter{}).Results {
+		means = append(means, *record.Output.Statistics["e0"].Avg)
+		for _, g := range record.Output.Generations {
+			means = append(means, *g.Statistics["e0"].Avg)
+		}
+	}
+	require.Equal(t, []float64{0.5, 1, 0, 0.25, 0.25}, means)
+}

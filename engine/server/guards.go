@@ -114,7 +114,7 @@ func (s *Server) ServeHTTP(w http.ResponseWriter, r *http.Request) {
 		s.refuse(w, r, &refusal{http.StatusForbidden, "FORBIDDEN_ORIGIN", "Another site's page may not call this server", nil})
 	case s.accessOf(r) == none:
 		header.Set("WWW-Authenticate", `Basic realm="evalspec", charset="UTF-8"`)
-		s.refuse(w, r, &refusal{http.StatusUnauthorized, "UNAUTHORIZED",
+		s.refuse(w, r, &refusal{http.StatusUnauthorized, "AUTH_UNAUTHORIZED",
 			"The key is missing or unknown. Send it as a bearer token; in a browser, as the password, with any user name", nil})
 	default:
 		s.mux.ServeHTTP(w, r)
@@ -126,7 +126,7 @@ func (s *Server) permit(r *http.Request, needed access, subject string) error {
 	if s.accessOf(r) >= needed {
 		return nil
 	}
-	return &refusal{http.StatusForbidden, "FORBIDDEN", "The key is read-only, and lacks the permission to write " + subject + "; use a read-write key", nil}
+	return &refusal{http.StatusForbidden, "AUTH_FORBIDDEN", "The key is read-only, and lacks the permission to write " + subject + "; use a read-write key", nil}
 }
 
 // impatientWriter cuts off a client that stops reading, but not a long answer that is being read.

@@ -53,7 +53,7 @@ func TestEveryRouteNeedsAKeyAndWritingNeedsMore(t *testing.T) {
 		}
 		for _, wrong := range []string{"", "Bearer", "Bearer write", "writer"} {
 			answer := as(wrong)
-			s.refused(answer, 401, "UNAUTHORIZED")
+			s.refused(answer, 401, "AUTH_UNAUTHORIZED")
 			require.Contains(t, answer.header.Get("WWW-Authenticate"), "Basic")
 		}
 		name := r.path[strings.LastIndex(r.path, "/")+1:]
@@ -61,7 +61,7 @@ func TestEveryRouteNeedsAKeyAndWritingNeedsMore(t *testing.T) {
 			r.status != http.StatusCreated || r.path == remote.BasePath+"records" {
 			require.NotContains(t, []int{401, 403}, as("Bearer reader").status, r.path)
 		} else {
-			require.Contains(t, s.refused(as("Bearer reader"), 403, "FORBIDDEN").Message, "permission to write")
+			require.Contains(t, s.refused(as("Bearer reader"), 403, "AUTH_FORBIDDEN").Message, "permission to write")
 		}
 		require.NotContains(t, []int{401, 403}, as("Basic "+base64.StdEncoding.EncodeToString([]byte("anyone:writer"))).status, r.path)
 	}

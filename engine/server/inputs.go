@@ -87,7 +87,7 @@ func (c *call) searchRecords(filter *studio.RecordFilter) (encoded, error) {
 	if err != nil {
 		return nil, err
 	}
-	page, err := paged(c, c.limits[limits.PageSize], func(window catalog.Window) ([][]byte, int, error) {
+	page, err := paged(c, c.limits[limits.PageSize], func(window catalog.Window) ([]encoded, int, error) {
 		entries, count, err := c.catalog.SearchRecords(c.ctx, run, *filter, window)
 		if err != nil {
 			return nil, 0, err
@@ -101,7 +101,14 @@ func (c *call) searchRecords(filter *studio.RecordFilter) (encoded, error) {
 	// The records are put into an empty list, as an encoder would parse each of them again.
 	list, err := encodeAnswer(studio.RecordList{Records: studio.Page[studio.Record]{Count: page.Count, Next: page.Next, Previous: page.Previous}})
 	inside := bytes.IndexByte(list, '[') + 1
-	return encoded{list[:inside], bytes.Join(page.Results, []byte(",")), list[inside:]}, err
+	pieces := encoded{list[:inside]}
+	for i, record := range page.Results {
+		if i > 0 {
+			pieces = append(pieces, []byte(","))
+		}
+		pieces = append(pieces, record...)
+	}
+	return append(pieces, list[inside:]), err
 }
 
 func (c *call) getRecord(*empty) (encoded, error) {
@@ -111,7 +118,7 @@ func (c *call) getRecord(*empty) (encoded, error) {
 	}
 	input, found, err := c.findInput(run.ID, c.r.PathValue("record"))
 	if !found {
-		return nil, cmp.Or(err, notFound("evaluation run record"))
+		return nil, cmp.Or(err, notFound("evaluation record"))
 	}
 	entries, err := c.catalog.Entries(c.ctx, run.ID, only(input.Index))
 	if err != nil {
@@ -119,9 +126,9 @@ func (c *call) getRecord(*empty) (encoded, error) {
 	}
 	records, err := c.presentRecords(run, sent, entries)
 	if len(records) == 0 {
-		return nil, cmp.Or(err, notFound("evaluation run record"))
+		return nil, cmp.Or(err, notFound("evaluation record"))
 	}
-	return records, err
+	return records[0], err
 }
 
 // findRetryable pairs the inputs that are asked about with the failed records that have the same ones, in order.

@@ -57,7 +57,7 @@ func advance(status *result.Status, next result.Status, code string) error {
 	case !slices.Contains([]result.Status{result.Running, result.Completed, result.Failed, result.Cancelled}, next):
 		return invalid("status", "Must be running, completed, failed or cancelled")
 	case *status != result.Pending && *status != result.Running:
-		return conflict(code+"_STATUS_CONFLICT", "It has ended, so its status cannot change")
+		return conflict(code+"_TRANSITION_IS_INVALID", "It has ended, so its status cannot change")
 	}
 	*status = next
 	return nil

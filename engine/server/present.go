@@ -1,10 +1,13 @@
 package server
 
 import (
+	"bytes"
 	"cmp"
 	"fmt"
 	"runtime"
 
+	"github.com/go-json-experiment/json"
+	"github.com/go-json-experiment/json/jsontext"
 	"golang.org/x/sync/errgroup"
 
 	"github.com/evalspec/evalspec/engine/internal/store"
@@ -51,9 +54,9 @@ func presentScore(id string, s studio.ScoreRequest) studio.Score {
 
 // presentRecords spells entries as studio.Record, on all cores: with figures for each record and
 // each generation, a page can be megabytes.
-func (c *call) presentRecords(run *result.Run, sent *studio.Sent, entries []catalog.Entry) ([][]byte, error) {
+func (c *call) presentRecords(run *result.Run, sent *studio.Sent, entries []catalog.Entry) ([]encoded, error) {
 	ids, figurer, asSent := partsOf(run.ID), newFigurer(run, sent), sent.Outputs(run)
-	records := make([][]byte, len(entries))
+	records := make([]encoded, len(entries))
 	var group errgroup.Group
 	group.SetLimit(runtime.GOMAXPROCS(0))
 	for i, entry := range entries {
@@ -67,28 +70,64 @@ func (c *call) presentRecords(run *result.Run, sent *studio.Sent, entries []cata
 			if record.ID, err = c.inputID(run.ID, entry.Index); err != nil {
 				return err
 			}
+			var computed []ownFigures
 			if entry.Record != nil {
-				record.Output = presentOutput(ids, figurer, entry.Record, asSent(entry.Record))
+				record.Output = presentOutput(ids, entry.Record, asSent(entry.Record))
+				if computed, err = figurer.ofOutput(record.Output, entry.Record.Generations); err != nil {
+					return err
+				}
 			}
-			records[i], err = encodeAnswer(record)
+			bare, err := encodeAnswer(record)
+			records[i] = withFigures(bare, computed)
 			return err
 		})
 	}
 	return records, group.Wait()
 }
 
-func presentOutput(ids partIDs, figurer *figurer, record *result.Record, sent studio.OutputRequest) *studio.Output {
+// ownFigures are the encoded figures of an output or a generation.
+type ownFigures struct {
+	id      string
+	encoded []byte
+}
+
+// ofOutput encodes the figures apart from their record: they are most of a page, and a lone generation's are its record's.
+func (f *figurer) ofOutput(output *studio.Output, generations []result.Generation) ([]ownFigures, error) {
+	encoded, err := encodeFigures(f.over(generations))
+	all := []ownFigures{{output.ID, encoded}}
+	for i := 0; i < len(generations) && err == nil; i++ {
+		if len(generations) > 1 {
+			encoded, err = encodeFigures(f.over(generations[i : i+1]))
+		}
+		all = append(all, ownFigures{output.Generations[i].ID, encoded})
+	}
+	return all, err
+}
+
+// encodeFigures needs none of encodeAnswer's care for users' JSON, which costs a look-up for each field.
+func encodeFigures(figures studio.Figures) ([]byte, error) {
+	return json.Marshal(&figures, json.Deterministic(true), jsontext.AllowDuplicateNames(true), jsontext.AllowInvalidUTF8(true))
+}
+
+// withFigures fills in the empty figures that follow each id.
+func withFigures(record []byte, all []ownFigures) (pieces encoded) {
+	for _, own := range all {
+		head := []byte(`{"id":"` + own.id + `","deleted_at":null,`)
+		before, after, _ := bytes.Cut(record, append(head, `"statistics":{},"goal_results":{}`...))
+		pieces, record = append(pieces, before, head, own.encoded[1:len(own.encoded)-1]), after
+	}
+	return append(pieces, record)
+}
+
+func presentOutput(ids partIDs, record *result.Record, sent studio.OutputRequest) *studio.Output {
 	output := &studio.Output{
 		Entity: studio.Entity{ID: ids.of(place{part: outputPart, index: record.Index})},
-		Meta:   studio.MetaOf(sent.Metadata), Figures: figurer.over(record.Generations),
+		Meta:   studio.MetaOf(sent.Metadata),
 	}
 	for i, g := range sent.Generations {
 		generation := studio.Generation{
-			Entity: studio.Entity{ID: ids.of(place{generationPart, record.Index, i, 0})}, Meta: studio.MetaOf(g.Metadata), Figures: output.Figures,
+			Entity: studio.Entity{ID: ids.of(place{generationPart, record.Index, i, 0})}, Meta: studio.MetaOf(g.Metadata),
 			Output: g.Output, Status: g.Status, Error: g.Error, Scores: make(map[string][]studio.Score, len(g.Scores)),
-		}
-		if len(sent.Generations) > 1 {
-			generation.Figures = figurer.over(record.Generations[i : i+1])
 		}
 		for j, score := range g.Scores {
 			name := score.EvaluatorID

@@ -61,7 +61,7 @@ func (c *call) ensureProject(request *studio.ProjectRequest) (*studio.Project, e
 func (c *call) createProject(request *studio.ProjectRequest) (*studio.Project, error) {
 	project, err := c.ensureProject(request)
 	if err == nil && c.status != http.StatusCreated {
-		return nil, conflict("PROJECT_CONFLICT", "A project has that name already")
+		return nil, conflict("PROJECT_NAME_ALREADY_EXISTS", "A project has that name already")
 	}
 	return project, err
 }
@@ -101,7 +101,7 @@ func (c *call) ensureEvaluation(request *studio.EvaluationRequest) (*studio.Eval
 }
 
 func evaluationTaken() error {
-	return conflict("EVALUATION_CONFLICT", "An evaluation of the project has that name already")
+	return conflict("EVALUATION_NAME_ALREADY_EXISTS", "An evaluation of the project has that name already")
 }
 
 func (c *call) createEvaluation(request *studio.EvaluationRequest) (*studio.Evaluation, error) {

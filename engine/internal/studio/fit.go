@@ -32,9 +32,10 @@ func Fit(run *result.Run, record *result.Record, l limits.Set) {
 		sizes[i] = sizeOf(e.generation(g))
 	}
 	// The largest go first, so that the fewest are lost.
-	for size := sizeOf(e.output(record)); size > recordMax && slices.Max(append(sizes, 0)) > 0; size = sizeOf(e.output(record)) {
+	for size := sizeOf(e.output(record)); size > recordMax && slices.Max(append(sizes, 0)) > 0; {
 		largest := slices.Index(sizes, slices.Max(sizes))
 		fail(&record.Generations[largest], tooLargeMessage("the record with all its generations and scores", size, limits.RecordBytes, recordMax))
+		size += sizeOf(e.generation(&record.Generations[largest])) - sizes[largest]
 		sizes[largest] = 0
 	}
 }

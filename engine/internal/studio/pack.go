@@ -42,6 +42,6 @@ func (p *Pack) Add(record []byte) {
 func (p *Pack) Len() int { return p.count }
 
 // Reset empties the pack. It takes a new buffer, since the HTTP transport may still be reading the old one.
-func (p *Pack) Reset() { p.data, p.count = nil, 0 }
+func (p *Pack) Reset() { p.data, p.count = make([]byte, 0, cap(p.data)), 0 }
 
 func (p *Pack) body() []byte { return append(p.data[:len(p.data):len(p.data)], packClose...) }

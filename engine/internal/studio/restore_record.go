@@ -50,7 +50,7 @@ func RestoreRecord(run *result.Run, request OutputRequest, positions map[string]
 
 // RestoreScore reads a score whose evaluator has the given dimensions. The caller sets its Evaluator.
 func RestoreScore(sent ScoreRequest, dimensions []string) result.Score {
-	own, metadata, _ := takeOwn[ownScore](sent.Metadata)
+	own, metadata := takeOwnScore(sent.Metadata)
 	score := result.Score{
 		Item: own.Item, Value: sent.Value, Rationale: sent.Rationale, Error: errorText(sent.Status, sent.Error),
 		Metadata: metadata, Call: own.Call,
@@ -68,6 +68,18 @@ func RestoreScore(sent ScoreRequest, dimensions []string) result.Score {
 	}
 	score.Dimensions, score.Metadata = labels, orNil(rest)
 	return score
+}
+
+// takeOwnScore spares the many scores of a for_each, which keep only their item, takeOwn's round trip through JSON.
+func takeOwnScore(metadata map[string]any) (ownScore, map[string]any) {
+	reserved, _ := metadata[result.ReservedKey].(map[string]any)
+	if item, ok := reserved["item"].(int64); ok && len(reserved) == 1 {
+		rest := maps.Clone(metadata)
+		delete(rest, result.ReservedKey)
+		return ownScore{Item: int(item)}, orNil(rest)
+	}
+	own, rest, _ := takeOwn[ownScore](metadata)
+	return own, rest
 }
 
 // errorText is never empty for a failure, since an empty Error means success.

@@ -94,8 +94,8 @@ type Record struct {
 // Output is a stored output record.
 type Output struct {
 	Entity
-	Meta
 	Figures
+	Meta
 	RecordInfo  map[string]any `json:"record_info,omitempty"`
 	Generations []Generation   `json:"generations"`
 }
@@ -103,8 +103,8 @@ type Output struct {
 // Generation is a stored generation. Scores are keyed by evaluator name.
 type Generation struct {
 	Entity
-	Meta
 	Figures
+	Meta
 	Output any                `json:"output"`
 	Status string             `json:"status"`
 	Error  string             `json:"error,omitempty"`

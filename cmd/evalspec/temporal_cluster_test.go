@@ -25,16 +25,23 @@ const keyMarker = "sk-marker-of-worker-"
 type cluster struct {
 	*project
 	temporal  *temporaltest.Server
+	store     *process
+	storeHome *project
+	storeURL  string
 	workerEnv []string
 	workers   []*process
 }
 
 func newCluster(p *project, temporal *temporaltest.Server) *cluster {
 	p.t.Helper()
-	_, url := daemon(newProject(p.t, nil).command("serve", "--listen", "127.0.0.1:0"), true)
-	c := &cluster{project: p, temporal: temporal, workerEnv: append(p.env, "EVALSPEC_STORE="+url)}
-	p.env = []string{"EVALSPEC_STORE=" + url}
+	c := &cluster{project: p, temporal: temporal, storeHome: newProject(p.t, nil), storeURL: "http://127.0.0.1:0"}
+	c.startStore()
+	c.workerEnv, p.env = append(p.env, "EVALSPEC_STORE="+c.storeURL), []string{"EVALSPEC_STORE=" + c.storeURL}
 	return c
+}
+
+func (c *cluster) startStore() {
+	c.store, c.storeURL = daemon(c.storeHome.command("serve", "--listen", strings.TrimPrefix(c.storeURL, "http://")), true)
 }
 
 // daemon starts a command that runs until the test ends, and waits for its first line on stdout or on stderr.

@@ -150,6 +150,16 @@ func TestTemporalRunSurvivesAKilledServer(t *testing.T) {
 	m.requireOnce(client.wait(), spreadInFlight)
 }
 
+func TestTemporalRunSurvivesAKilledStore(t *testing.T) {
+	t.Parallel()
+	m := newMidRun(t, temporaltest.Start(t))
+	client, _ := m.begin()
+	m.store.signal(syscall.SIGKILL)
+	m.store.wait()
+	m.startStore()
+	m.requireOnce(client.wait(), 0)
+}
+
 func TestTemporalRunIsCancelledHereAndThereByCtrlC(t *testing.T) {
 	t.Parallel()
 	m := newMidRun(t, temporaltest.Start(t))
@@ -199,6 +209,18 @@ func TestTemporalRunWaitsDetachedForItsWorkers(t *testing.T) {
 	}
 	assert.Equal(t, 40, model.Count())
 	assert.Equal(t, 4, model.Peak(), "the runs of one command take turns")
+}
+
+func TestTemporalRunThatNoWorkerTookIsCancelledByItsClient(t *testing.T) {
+	t.Parallel()
+	c := newCluster(newProject(t, fanOut{}.files()), temporaltest.Start(t))
+	client := c.start(c.runArgs()...)
+	require.Eventually(t, func() bool { return strings.Contains(c.start("runs", "--format", "json").wait().stdout, `"running"`) }, time.Minute, 100*time.Millisecond)
+	client.signal(syscall.SIGINT)
+	assert.Equal(t, "cancelled", client.wait().exits(130).field("status"))
+
+	c.workerEnv = append(c.workerEnv, "EVALSPEC_STORE=another")
+	assert.Contains(t, c.addWorkers(1, nil).run(3, "resume").stdout, "the worker's store does not have the run")
 }
 
 func TestTemporalRunEndsWhenItsWorkflowIsTerminated(t *testing.T) {

@@ -189,7 +189,7 @@ func (a *activities) awaitEnd(ctx context.Context, held *hold, trailing *upload.
 // keepLocked takes a run's lock once its last holder lets go. The work does not wait for that, as the holder may hang.
 func (a *activities) keepLocked(ctx context.Context, runID string) (release func()) {
 	var unlock func()
-	stop := every(ctx, pulse, func(ctx context.Context) {
+	stop := atEachPulse(ctx, func(ctx context.Context) {
 		if unlock == nil {
 			unlock, _ = a.session.Store.Lock(ctx, runID)
 		}

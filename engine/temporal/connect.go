@@ -45,11 +45,11 @@ func dial(ctx context.Context, at place, logger *slog.Logger) (client.Client, pl
 }
 
 func isRunning(ctx context.Context, c client.Client, workflowID string) (bool, error) {
-	described, err := c.DescribeWorkflowExecution(ctx, workflowID, "")
+	described, err := c.DescribeWorkflow(ctx, workflowID, "")
 	if _, absent := errors.AsType[*serviceerror.NotFound](err); absent {
 		return false, nil
 	}
-	return described.GetWorkflowExecutionInfo().GetStatus() == enums.WORKFLOW_EXECUTION_STATUS_RUNNING, err
+	return err == nil && described.Status == enums.WORKFLOW_EXECUTION_STATUS_RUNNING, err
 }
 
 func hasWorkers(ctx context.Context, c client.Client, queue string) (bool, error) {

@@ -40,7 +40,9 @@ type runner struct {
 	revision int64
 	unlock   func()
 	// forget ends the watch for an interruption.
-	forget  func() bool
+	forget func() bool
+	// patient ends a while after an interruption.
+	patient context.Context
 	closing sync.Once
 }
 
@@ -77,8 +79,11 @@ func (r *runner) start(interruptible context.Context, queue string, request Requ
 			return cmp.Or(r.readBack(ctx, err), err)
 		}
 	}
+	var giveUp context.CancelFunc
+	r.patient, giveUp = context.WithCancel(ctx)
 	r.forget = context.AfterFunc(interruptible, func() {
-		if err := r.client.CancelWorkflow(ctx, r.workflowID, ""); err != nil && r.own == nil {
+		time.AfterFunc(cancelPatience, giveUp)
+		if err := r.client.CancelWorkflow(r.patient, r.workflowID, ""); err != nil && r.own == nil {
 			r.Notify(fmt.Sprintf("cannot cancel the workflow %s: %v", r.workflowID, err))
 		}
 	})
@@ -133,8 +138,8 @@ func (r *runner) Execute(ctx context.Context) error {
 		}
 	}
 	lasting := context.WithoutCancel(ctx)
-	stopReporting := every(lasting, pulse, func(context.Context) { r.report(lasting) })
-	outcome, failure := r.wait(ctx)
+	stopReporting := atEachPulse(lasting, func(context.Context) { r.report(lasting) })
+	outcome, failure := r.wait(r.patient)
 	stopReporting()
 	r.report(lasting)
 	if err := r.readBack(ctx, failure); err != nil {
@@ -154,10 +159,7 @@ func (r *runner) detach(ctx context.Context) error {
 }
 
 // wait sits out a server that is away.
-func (r *runner) wait(interruptible context.Context) (outcome Outcome, err error) {
-	ctx, giveUp := context.WithCancel(context.WithoutCancel(interruptible))
-	defer giveUp()
-	defer context.AfterFunc(interruptible, func() { time.AfterFunc(cancelPatience, giveUp) })()
+func (r *runner) wait(ctx context.Context) (outcome Outcome, err error) {
 	for told := false; ; told = true {
 		err = r.client.GetWorkflow(ctx, r.workflowID, "").Get(ctx, &outcome)
 		if _, ended := errors.AsType[*sdk.WorkflowExecutionError](err); ended || err == nil || ctx.Err() != nil {
@@ -210,6 +212,10 @@ func (r *runner) readBack(interruptible context.Context, failure error) error {
 		if err := run.PutClaim(ctx, s, stored.ID, run.Claim{}); err != nil {
 			return err
 		}
+		// A workflow that no worker came for would keep the next resume waiting. Any other has ended, or is out of reach.
+		brief, cancel := context.WithTimeout(ctx, 2*time.Second)
+		defer cancel()
+		_ = r.client.TerminateWorkflow(brief, r.workflowID, "", "its client has ended the run")
 		return r.job.End(interruptible, fmt.Errorf("its workflow did not finish it: %w", innermost(cmp.Or(failure, errSuperseded))))
 	case stored.Summary == nil:
 		r.job.Run.Stopped = cmp.Or(stored.Stopped, "something else has taken it over")

@@ -83,7 +83,7 @@ func (a *activities) runRange(ctx context.Context, order scoring, p *plan.Plan, 
 func untilHalted(parent context.Context, held *hold) (context.Context, func()) {
 	working, stopWorking := untilWorkerStops(parent)
 	ctx, halt := context.WithCancelCause(working)
-	stopLooking := every(ctx, pulse, func(ctx context.Context) {
+	stopLooking := atEachPulse(ctx, func(ctx context.Context) {
 		if err := reasonToHalt(ctx, held); err != nil && ctx.Err() == nil {
 			halt(err)
 		}

@@ -100,7 +100,7 @@ const pulse = 250 * time.Millisecond
 // guarded makes an activity heartbeat, and keeps its error, which may quote a record, out of the history.
 func guarded[In interface{ which() attempt }, Out any](a *activities, work func(context.Context, In) (Out, error)) func(context.Context, In) (Out, error) {
 	return func(ctx context.Context, in In) (out Out, err error) {
-		defer every(ctx, pulse, func(context.Context) { activity.RecordHeartbeat(ctx) })()
+		defer atEachPulse(ctx, func(context.Context) { activity.RecordHeartbeat(ctx) })()
 		defer func() {
 			if cause := recover(); cause != nil {
 				err = fmt.Errorf("panic: %v\n%s", cause, debug.Stack())
@@ -138,12 +138,12 @@ func (a *activities) forHistory(ctx context.Context, at attempt, err error) erro
 // wasCancelled tells the workflow's wish from the other ends of an activity's context, such as a server that is away.
 func wasCancelled(ctx context.Context) bool { return sdk.IsCanceledError(context.Cause(ctx)) }
 
-// every calls tick at an interval until ctx ends, or the function that it returns is called.
-func every(ctx context.Context, interval time.Duration, tick func(context.Context)) (stop func()) {
+// atEachPulse calls tick until ctx ends, or the function that it returns is called.
+func atEachPulse(ctx context.Context, tick func(context.Context)) (stop func()) {
 	ctx, cancel := context.WithCancel(ctx)
 	var ticking sync.WaitGroup
 	ticking.Go(func() {
-		for ticks := time.Tick(interval); ; {
+		for ticks := time.Tick(pulse); ; {
 			select {
 			case <-ctx.Done():
 				return

@@ -10,6 +10,8 @@ import (
 	"strings"
 	"testing"
 
+	"github.com/go-json-experiment/json"
+	"github.com/go-json-experiment/json/jsontext"
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
 	"golang.org/x/sync/errgroup"
@@ -96,6 +98,24 @@ func TestABatchOfDatasetRecordsKeepsItsIDsAndIsAnsweredWithTheRecords(t *testing
 	last := must[studio.DatasetRecordList](s, "GET", path+"?page=2&page_size=1", nil).Records
 	assert.Equal(t, 2, last.Count)
 	assert.Equal(t, added[1:], last.Results)
+}
+
+func FuzzItemsAreThoseOfTheWholeBody(f *testing.F) {
+	for _, seed := range []string{`null`, `{"a":[1],"records":[{},"\"{",null]}`, `{"records":null} `, `{"records":{}}`, `{"records":[1,]}`, `{"records":[]}]`, ` `} {
+		f.Add([]byte(seed))
+	}
+	f.Fuzz(func(t *testing.T, body []byte) {
+		var whole studio.Batch[jsontext.Value]
+		got := []jsontext.Value{}
+		err := eachText(body, "records", func(text jsontext.Value) { got = append(got, text.Clone()) })
+		if wantErr := json.Unmarshal(body, &whole); len(body) > 0 {
+			require.Equal(t, wantErr == nil, err == nil, "%v, %v", wantErr, err)
+		}
+		if err == nil {
+			require.LessOrEqual(t, decodedSize(body), decodedBound(body))
+			require.Equal(t, append([]jsontext.Value{}, whole.Records...), got)
+		}
+	})
 }
 
 // BenchmarkDenseBodies sends six bodies of 24 MB at once to a server in a process of its own.

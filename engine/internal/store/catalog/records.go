@@ -5,7 +5,10 @@ import (
 	"errors"
 	"fmt"
 	"iter"
+	"runtime"
 	"slices"
+
+	"golang.org/x/sync/errgroup"
 
 	"github.com/evalspec/evalspec/engine/internal/stats"
 	"github.com/evalspec/evalspec/engine/internal/store"
@@ -63,26 +66,42 @@ func (c Catalog) SearchRecords(ctx context.Context, run *result.Run, filter stud
 	return entries, count, err
 }
 
+// spans searches a part of the run on each core.
 func (c Catalog) spans(ctx context.Context, runID string, m *matcher, window Window) (spans []store.Range, count int, _ error) {
-	for record, err := range c.selected(ctx, runID, m, m.Text == "") {
-		if err != nil {
-			return nil, 0, err
-		}
-		switch last := len(spans) - 1; {
-		case count < window.Offset || count-window.Offset >= window.Limit:
-		case last >= 0 && spans[last].To == record.Index:
-			spans[last].To++
-		default:
-			spans = append(spans, store.Range{From: record.Index, To: record.Index + 1})
-		}
-		count++
+	total, err := c.InputCount(runID)
+	if err != nil {
+		return nil, 0, err
 	}
-	return spans, count, nil
+	found := make([][]int, runtime.GOMAXPROCS(0))
+	var group errgroup.Group
+	for i, size := 0, total/len(found)+1; i < len(found); i++ {
+		group.Go(func() error {
+			for record, err := range c.selected(ctx, runID, m, store.Range{From: i * size, To: (i + 1) * size}) {
+				if err != nil {
+					return err
+				}
+				found[i] = append(found[i], record.Index)
+			}
+			return nil
+		})
+	}
+	if err := group.Wait(); err != nil {
+		return nil, 0, err
+	}
+	indexes := slices.Concat(found...)
+	for _, index := range Cut(indexes, window) {
+		if last := len(spans) - 1; last >= 0 && spans[last].To == index {
+			spans[last].To++
+		} else {
+			spans = append(spans, store.Range{From: index, To: index + 1})
+		}
+	}
+	return spans, len(indexes), nil
 }
 
-func (c Catalog) selected(ctx context.Context, runID string, m *matcher, scoresOnly bool) iter.Seq2[*result.Record, error] {
+func (c Catalog) selected(ctx context.Context, runID string, m *matcher, within store.Range) iter.Seq2[*result.Record, error] {
 	return func(yield func(*result.Record, error) bool) {
-		for record, err := range c.Records(ctx, runID, store.RecordQuery{ScoresOnly: scoresOnly, Borrowed: true}) {
+		for record, err := range c.Records(ctx, runID, store.RecordQuery{Range: within, ScoresOnly: m.Text == "", Borrowed: true}) {
 			if (err != nil || m.matches(record)) && !yield(record, err) {
 				return
 			}
@@ -105,7 +124,7 @@ func (c Catalog) Statistics(ctx context.Context, run *result.Run, filter studio.
 	}
 	part.Records, part.RunEvaluators = 0, nil
 	accumulator, scores := stats.New(&part), 0
-	for record, err := range c.selected(ctx, run.ID, m, m.Text == "") {
+	for record, err := range c.selected(ctx, run.ID, m, store.Range{}) {
 		if err != nil {
 			return nil, err
 		}

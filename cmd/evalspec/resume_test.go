@@ -69,7 +69,8 @@ run_evaluators:
 const (
 	disturbedRecords = 12
 	disturbedCalls   = disturbedRecords * 2 * 2
-	callsInFlight    = 3 + 3
+	// callsInFlight counts those that are answered and not yet stored: both of each of the records under way.
+	callsInFlight = 5 * 2
 )
 
 func steadyReply(request enginetest.Request) enginetest.Reply {

@@ -188,7 +188,7 @@ func (a *API) patchRun(r *http.Request, body apiObject) apiObject {
 	if status := stringOf(body["status"]); status != "" {
 		demand(slices.Contains([]string{"running", "completed", "failed", "cancelled"}, status), []any{"status"}, "no such status")
 		if run.Status != status && run.Status != "running" && run.Status != "pending" {
-			panic(apiRefusal{status: http.StatusConflict, code: "EVALUATION_RUN_STATUS_CONFLICT", message: "The run has ended"})
+			panic(apiRefusal{status: http.StatusConflict, code: "EVALUATION_RUN_TRANSITION_IS_INVALID", message: "The run has ended"})
 		}
 		run.Status = status
 	}

@@ -5,8 +5,6 @@ import (
 	"fmt"
 	"slices"
 
-	"gonum.org/v1/gonum/stat"
-
 	"github.com/evalspec/evalspec/engine/result"
 )
 
@@ -29,7 +27,7 @@ func (s *search) evolve(ctx context.Context, iteration int) (kept bool, _ error)
 	}
 	// So few records cannot settle a goal, so one can let a child through here, and cannot stop it.
 	mendsGoal := after.passes() && !before.passes()
-	if !mendsGoal && stat.Mean(values, nil) <= stat.Mean(s.objective.values(before.rows, after.rows, atWorst), nil)+tie {
+	if !mendsGoal && mean(values) <= mean(s.objective.values(before.rows, after.rows, atWorst))+tie {
 		s.resolve(c, result.ResolvedRejected, fmt.Sprintf("no better than #%d on a minibatch", parent.Number))
 		return false, nil
 	}

@@ -197,3 +197,12 @@ func (terms objective) own(r row) float64 {
 	}
 	return terms.values([]row{r}, []row{r}, atWorst)[0]
 }
+
+// mean is here because gonum's would link its whole linear algebra.
+func mean(values []float64) float64 {
+	sum := 0.0
+	for _, x := range values {
+		sum += x
+	}
+	return sum / float64(len(values))
+}

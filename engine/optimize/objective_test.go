@@ -4,7 +4,6 @@ import (
 	"testing"
 
 	"github.com/stretchr/testify/assert"
-	"gonum.org/v1/gonum/stat"
 
 	"github.com/evalspec/evalspec/engine/internal/plan"
 	"github.com/evalspec/evalspec/engine/result"
@@ -33,7 +32,7 @@ func TestTheObjectiveIsTheWeightedMeanOfScaledAverages(t *testing.T) {
 		[]result.Score{label("cat"), {Evaluator: 1, Value: 900.0}},
 		[]result.Score{{Error: "down"}, {Evaluator: 1, Skipped: true}},
 	)
-	assert.InDelta(t, (3*0.5+1*(0.75+0)/2)/4, stat.Mean(terms.values(o.rows, o.rows, atWorst), nil), 1e-12)
+	assert.InDelta(t, (3*0.5+1*(0.75+0)/2)/4, mean(terms.values(o.rows, o.rows, atWorst)), 1e-12)
 	assert.Equal(t, "latency", o.clipped)
 	assert.Equal(t, 1, o.errors)
 }

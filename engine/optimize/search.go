@@ -8,8 +8,6 @@ import (
 	"math/rand/v2"
 	"slices"
 
-	"gonum.org/v1/gonum/stat"
-
 	"github.com/evalspec/evalspec/engine/internal/plan"
 	"github.com/evalspec/evalspec/engine/result"
 )
@@ -124,7 +122,7 @@ func (s *search) observe(ctx context.Context, step step, against *observation) (
 	}
 	values := s.objective.values(o.rows, cmp.Or(against, o).rows, atWorst)
 	summary := o.run.Summary
-	seen := result.Observation{On: step.on, RunID: o.run.ID, Records: len(values), Score: stat.Mean(values, nil), Errors: o.errors, Verdict: summary.Verdict}
+	seen := result.Observation{On: step.on, RunID: o.run.ID, Records: len(values), Score: mean(values), Errors: o.errors, Verdict: summary.Verdict}
 	step.candidate.Runs = append(step.candidate.Runs, seen)
 	s.report.TaskCalls += summary.Generations.Total
 	if o.clipped != "" {
@@ -146,7 +144,7 @@ func (s *search) rank(ctx context.Context, c *result.Candidate, iteration int) (
 	if err != nil {
 		return nil, err
 	}
-	c.Score = new(stat.Mean(values, nil))
+	c.Score = new(mean(values))
 	return &ranked{c, o, values}, nil
 }
 

@@ -7,6 +7,7 @@ import (
 	"io"
 	"strconv"
 	"sync"
+	"unicode/utf8"
 
 	"github.com/go-json-experiment/json"
 	"github.com/go-json-experiment/json/jsontext"
@@ -21,38 +22,45 @@ var (
 	ErrTooLarge = errors.New("a number does not fit in 64 bits; write it as a string")
 )
 
-var decoders = sync.Pool{New: func() any { return new(jsontext.Decoder) }}
+// reader decodes values. Its buffer holds a string while that is unescaped.
+type reader struct {
+	*jsontext.Decoder
+	buffer []byte
+}
+
+var readers = sync.Pool{New: func() any { return &reader{Decoder: new(jsontext.Decoder)} }}
 
 // Decode reads exactly one JSON value. Duplicate keys and invalid UTF-8 are errors;
 // a syntax error is a *jsontext.SyntacticError, which has the byte offset.
 func Decode(data []byte) (any, error) {
-	decoder, _ := decoders.Get().(*jsontext.Decoder)
-	defer decoders.Put(decoder)
-	decoder.Reset(bytes.NewBuffer(data))
-	v, err := Read(decoder)
+	r, _ := readers.Get().(*reader)
+	defer readers.Put(r)
+	r.Reset(bytes.NewBuffer(data))
+	v, err := r.value(MaxDepth)
 	if errors.Is(err, io.EOF) {
 		return nil, &jsontext.SyntacticError{Err: io.ErrUnexpectedEOF}
 	}
 	if err != nil {
 		return nil, err
 	}
-	if end := decoder.InputOffset(); len(bytes.TrimLeft(data[end:], " \t\r\n")) > 0 {
+	if end := r.InputOffset(); len(bytes.TrimLeft(data[end:], " \t\r\n")) > 0 {
 		return nil, &jsontext.SyntacticError{ByteOffset: end, Err: errors.New("more text follows the value")}
 	}
 	return v, nil
 }
 
 // Read reads the next value of a stream.
-func Read(decoder *jsontext.Decoder) (any, error) { return read(decoder, MaxDepth) }
+func Read(decoder *jsontext.Decoder) (any, error) { return (&reader{Decoder: decoder}).value(MaxDepth) }
 
-func read(decoder *jsontext.Decoder, depthLeft int) (any, error) {
-	token, err := decoder.ReadToken()
+func (r *reader) value(depthLeft int) (any, error) {
+	if r.PeekKind() == '"' {
+		return r.text()
+	}
+	token, err := r.ReadToken()
 	if err != nil {
 		return nil, err
 	}
 	switch kind := token.Kind(); kind {
-	case '"':
-		return token.String(), nil
 	case '0':
 		return ParseNumber(token.String())
 	case 't', 'f':
@@ -62,35 +70,48 @@ func read(decoder *jsontext.Decoder, depthLeft int) (any, error) {
 			return nil, ErrTooDeep
 		}
 		if kind == '[' {
-			return readList(decoder, depthLeft-1)
+			return r.list(depthLeft-1)
 		}
-		return readObject(decoder, depthLeft-1)
+		return r.object(depthLeft-1)
 	}
 	return nil, nil
 }
 
-func readList(decoder *jsontext.Decoder, depthLeft int) (any, error) {
+// text allocates a string once, where Token.String does twice for one with escapes.
+func (r *reader) text() (any, error) {
+	quoted, err := r.ReadValue()
+	if err != nil {
+		return nil, err
+	}
+	if bytes.IndexByte(quoted, '\\') < 0 && utf8.Valid(quoted) {
+		return string(quoted[1 : len(quoted)-1]), nil
+	}
+	r.buffer, _ = jsontext.AppendUnquote(r.buffer[:0], quoted) // the decoder has judged it, by its own options
+	return string(r.buffer), nil
+}
+
+func (r *reader) list(depthLeft int) (any, error) {
 	list := []any{}
-	for decoder.PeekKind() != ']' {
-		item, err := read(decoder, depthLeft)
+	for r.PeekKind() != ']' {
+		item, err := r.value(depthLeft)
 		if err != nil {
 			return nil, err
 		}
 		list = append(list, item)
 	}
-	_, err := decoder.ReadToken()
+	_, err := r.ReadToken()
 	return list, err
 }
 
-func readObject(decoder *jsontext.Decoder, depthLeft int) (any, error) {
+func (r *reader) object(depthLeft int) (any, error) {
 	object := map[string]any{}
 	for {
-		token, err := decoder.ReadToken()
+		token, err := r.ReadToken()
 		if err != nil || token.Kind() == '}' {
 			return object, err
 		}
 		key := token.String()
-		if object[key], err = read(decoder, depthLeft); err != nil {
+		if object[key], err = r.value(depthLeft); err != nil {
 			return nil, err
 		}
 	}

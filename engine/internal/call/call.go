@@ -41,6 +41,8 @@ type Accept func(Answer) (any, error)
 type Terms struct {
 	Policy Policy
 	Repeat Repeat
+	// Turns is optional.
+	Turns Turns
 	// Accept is optional.
 	Accept Accept
 }

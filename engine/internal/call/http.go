@@ -109,7 +109,10 @@ func (r *Response) Failure(explanation string) error {
 }
 
 func retryAfter(header http.Header) time.Duration {
-	const year = 365 * 24 * 60 * 60 // in seconds; keeps a huge number from overflowing
+	const year = 365 * 24 * 60 * 60                                                                                // in seconds; keeps a huge number from overflowing
+	if milliseconds, err := strconv.ParseFloat(header.Get("Retry-After-Ms"), 64); err == nil && milliseconds > 0 { // OpenAI's finer form
+		return time.Duration(min(milliseconds, year*1000) * float64(time.Millisecond))
+	}
 	text := header.Get("Retry-After")
 	if seconds, err := strconv.ParseFloat(text, 64); err == nil && seconds > 0 {
 		return time.Duration(min(seconds, year) * float64(time.Second))

@@ -76,6 +76,17 @@ func exhausted(err error, attempts int, neverReached bool) error {
 
 // attempt waits for its turn under waiting, which a halt ends, and then calls under ctx, which it does not.
 func (c *Caller) attempt(ctx, waiting context.Context, request *Request) (answer Answer, err error) {
+	if turns := request.Turns; turns != nil {
+		if err := turns.take(waiting); err != nil {
+			return Answer{}, err
+		}
+		defer func() {
+			if stop, isStop := errors.AsType[*Stop](err); isStop {
+				c.halt(stop) // before the next in line can start
+			}
+			turns.giveBack()
+		}()
+	}
 	if gate := request.Gate; gate != nil {
 		if err := gate.enter(waiting, request.Estimate); err != nil {
 			return Answer{}, err

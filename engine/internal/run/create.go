@@ -1,6 +1,7 @@
 package run
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -8,6 +9,7 @@ import (
 	"time"
 
 	"github.com/google/uuid"
+	"golang.org/x/sync/errgroup"
 
 	"github.com/evalspec/evalspec/engine/internal/plan"
 	"github.com/evalspec/evalspec/engine/internal/store"
@@ -78,25 +80,31 @@ func recordWeight(record *result.Record) int {
 	return max(1, len(record.Generations)) * inputBatchBytes / bundleRecords
 }
 
-// inBatches hands on items in batches of about inputBatchBytes.
+// inBatches hands on items in batches of about inputBatchBytes. It gathers the next while one is being put.
 func inBatches[T any](items iter.Seq2[T, error], size func(T) int, put func([]T) error) error {
-	var batch []T
-	bytes := 0
+	var (
+		putting errgroup.Group
+		batch   []T
+		bytes   int
+	)
+	flush := func() error {
+		err, full := putting.Wait(), batch
+		if batch, bytes = make([]T, 0, len(full)), 0; err == nil && len(full) > 0 {
+			putting.Go(func() error { return put(full) })
+		}
+		return err
+	}
 	for item, err := range items {
-		if err != nil {
-			return err
-		}
-		if batch, bytes = append(batch, item), bytes+size(item); bytes >= inputBatchBytes {
-			if err := put(batch); err != nil {
-				return err
+		if err == nil {
+			if batch, bytes = append(batch, item), bytes+size(item); bytes >= inputBatchBytes {
+				err = flush()
 			}
-			batch, bytes = make([]T, 0, len(batch)), 0
+		}
+		if err != nil {
+			return cmp.Or(putting.Wait(), err)
 		}
 	}
-	if len(batch) == 0 {
-		return nil
-	}
-	return put(batch)
+	return cmp.Or(flush(), putting.Wait())
 }
 
 // Freeze keeps a plan with its run.

@@ -47,8 +47,8 @@ type Executor struct {
 	callers  []calledScorer
 	programs []*task.Program
 	// taskTurns and evaluatorTurns hold each to its concurrency.
-	taskTurns      turns
-	evaluatorTurns []turns
+	taskTurns      call.Turns
+	evaluatorTurns []call.Turns
 }
 
 // NewExecutor checks all that needs this machine but no connection, such as keys and variables. Close it when done.
@@ -69,10 +69,10 @@ func NewExecutor(ctx context.Context, p *plan.Plan, machine Machine, caller *cal
 func newExecutor(p *plan.Plan, machine Machine, caller *call.Caller) *Executor {
 	x := &Executor{
 		plan: p, machine: machine, caller: caller, env: environment{machine.Getenv, caller.Secrets()},
-		callers: make([]calledScorer, len(p.Evaluators)), taskTurns: make(turns, p.Task.Concurrency),
+		callers: make([]calledScorer, len(p.Evaluators)), taskTurns: make(call.Turns, p.Task.Concurrency),
 	}
 	for _, e := range p.Evaluators {
-		x.evaluatorTurns = append(x.evaluatorTurns, make(turns, e.Concurrency))
+		x.evaluatorTurns = append(x.evaluatorTurns, make(call.Turns, e.Concurrency))
 	}
 	return x
 }
@@ -132,21 +132,6 @@ func (x *Executor) openProgram(command *plan.Command, answersJSON bool) *task.Pr
 	x.programs = append(x.programs, program)
 	return program
 }
-
-// turns lets only so many calls go on at once.
-type turns chan struct{}
-
-// take waits for a turn. The caller gives it back.
-func (t turns) take(ctx context.Context) error {
-	select {
-	case t <- struct{}{}:
-		return nil
-	case <-ctx.Done():
-		return context.Cause(ctx)
-	}
-}
-
-func (t turns) giveBack() { <-t }
 
 // environment is `env`. Each value that is read becomes a secret.
 type environment struct {

@@ -154,11 +154,7 @@ func (x *Executor) generate(ctx context.Context, frame *plan.Frame, index int) (
 		}
 		return result.Generation{Output: output}, nil
 	}
-	if err := x.taskTurns.take(ctx); err != nil {
-		return result.Generation{Error: err.Error()}, err
-	}
-	answer, err := x.task(ctx, frame, call.Terms{Policy: x.plan.Task.Policy, Repeat: call.Repeat{Generation: index}})
-	x.taskTurns.giveBack()
+	answer, err := x.task(ctx, frame, call.Terms{Policy: x.plan.Task.Policy, Repeat: call.Repeat{Generation: index}, Turns: x.taskTurns})
 	generation := result.Generation{Output: answer.Output, Call: &answer.Call}
 	if err != nil {
 		generation.Error = err.Error()

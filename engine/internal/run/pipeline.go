@@ -8,6 +8,7 @@ import (
 	"runtime"
 	"slices"
 	"sync"
+	"time"
 
 	"github.com/evalspec/evalspec/engine/internal/store"
 	"github.com/evalspec/evalspec/engine/result"
@@ -15,10 +16,10 @@ import (
 
 // Where scoring is all the work, records travel in bundles, so that handing them on costs next to nothing.
 const (
-	bundleRecords = 256
-	bundleBytes   = 256 << 10
+	bundleRecords = 128
+	bundleBytes   = 128 << 10
 	// commitRecords is the most records that wait for one commit.
-	commitRecords = 1024
+	commitRecords = 512
 )
 
 // Batch is a range of a run's records, to be brought to an end.
@@ -61,8 +62,8 @@ func (x *Executor) Run(ctx context.Context, batch Batch) error {
 
 	workers, bundle := runtime.GOMAXPROCS(0), bundleRecords
 	if calls := x.callsAtOnce(); calls > 0 {
-		// One more than can be busy, so that a call is waiting whenever a turn comes free.
-		workers, bundle = min((calls-1)/x.plan.Run.NumGenerations+2, x.plan.Run.Records), 1
+		// More than can be calling, so that a call is ready whenever a turn comes free, while others are being stored.
+		workers, bundle = min((calls+calls/4-1)/x.plan.Run.NumGenerations+2, x.plan.Run.Records), 1
 	}
 	bundles, done := make(chan []work, 1), make(chan []*result.Record, workers)
 	var running sync.WaitGroup
@@ -149,7 +150,12 @@ func holdsAnOutput(record *result.Record) bool {
 
 // commit stores records as they come. Those that arrive during one commit share the next.
 func (p *pipeline) commit(ctx context.Context, done <-chan []*result.Record) (failure error) {
+	busy := false
 	for records := range done {
+		if busy && len(records) == 1 {
+			time.Sleep(store.Linger)
+		}
+		busy = len(done) > 0
 		for len(done) > 0 && len(records) < commitRecords {
 			records = append(records, <-done...)
 		}

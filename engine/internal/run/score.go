@@ -152,14 +152,9 @@ func (s *scoring) makeCalls(index int) error {
 
 func (x *Executor) callForScore(ctx context.Context, score *result.Score, ask scoringCall, repeat call.Repeat) error {
 	index := score.Evaluator
-	err := x.evaluatorTurns[index].take(ctx)
-	if err == nil {
-		var answer call.Answer
-		answer, err = ask(ctx, call.Terms{Policy: x.plan.Evaluators[index].Policy, Repeat: repeat})
-		x.evaluatorTurns[index].giveBack()
-		if score.Call = &answer.Call; err == nil {
-			err = settle(score, answer.Output, &x.plan.Run.Evaluators[index])
-		}
+	answer, err := ask(ctx, call.Terms{Policy: x.plan.Evaluators[index].Policy, Repeat: repeat, Turns: x.evaluatorTurns[index]})
+	if score.Call = &answer.Call; err == nil {
+		err = settle(score, answer.Output, &x.plan.Run.Evaluators[index])
 	}
 	if err != nil {
 		fail(score, err)

@@ -5,6 +5,7 @@ import (
 	"fmt"
 	"math"
 	"sync"
+	"time"
 )
 
 // PutNote implements Store.
@@ -26,10 +27,15 @@ func (v View) Note(_ context.Context, owner, key string) ([]byte, error) {
 	return v.blob("SELECT data FROM notes WHERE owner = ? AND key = ?", owner, key)
 }
 
+// Linger is how long a writer waits for more to share its commit, once small writes have begun to queue up.
+const Linger = 4 * time.Millisecond
+
 // cacheQueue gathers the answers that arrive while another write is being committed.
 type cacheQueue struct {
 	sync.Mutex
 	waiting *cacheBatch
+	// busy is set if the last batch had several answers.
+	busy bool
 }
 
 type cacheBatch struct {
@@ -45,10 +51,13 @@ func (s *SQLite) PutCached(_ context.Context, key string, answer []byte) error {
 	if leads {
 		s.cache.waiting = &cacheBatch{answers: map[string][]byte{}, stored: make(chan struct{})}
 	}
-	batch := s.cache.waiting
+	batch, busy := s.cache.waiting, s.cache.busy
 	batch.answers[key] = notNil(answer)
 	s.cache.Unlock()
 	if leads {
+		if busy {
+			time.Sleep(Linger)
+		}
 		batch.err = s.putAnswers(batch)
 		close(batch.stored)
 	}
@@ -60,7 +69,7 @@ func (s *SQLite) putAnswers(batch *cacheBatch) error {
 	seal := sync.OnceFunc(func() {
 		s.cache.Lock()
 		defer s.cache.Unlock()
-		s.cache.waiting = nil
+		s.cache.waiting, s.cache.busy = nil, len(batch.answers) > 1
 	})
 	defer seal()
 	return s.Update(func(tx *Tx) error {

@@ -67,7 +67,7 @@ func compare(python string, runs int, only []string) error {
 	}
 	defer os.RemoveAll(dir)
 	binary := filepath.Join(dir, "evalspec")
-	if out, err := exec.Command("go", "build", "-o", binary, "github.com/evalspec/evalspec/cmd/evalspec").CombinedOutput(); err != nil {
+	if out, err := exec.Command("go", "build", "-ldflags=-s -w", "-o", binary, "github.com/evalspec/evalspec/cmd/evalspec").CombinedOutput(); err != nil {
 		return fmt.Errorf("%w: %s", err, out)
 	}
 	for _, w := range workloads {

@@ -51,19 +51,20 @@ type pipeline struct {
 	// starting ends, with the reason, when no new record may start. Those in flight go on, as they are paid for.
 	starting context.Context
 	stop     context.CancelCauseFunc
+	// finished is closed when no more records will come.
+	finished chan struct{}
 }
 
 // Run does what is missing in a batch, and stores each record as it completes.
 // Whatever its error, all that was paid for is in the store, unless the store itself failed.
 func (x *Executor) Run(ctx context.Context, batch Batch) error {
-	p := &pipeline{Executor: x, Batch: batch}
+	p := &pipeline{Executor: x, Batch: batch, finished: make(chan struct{})}
 	p.starting, p.stop = context.WithCancelCause(ctx)
 	defer p.stop(nil)
 
 	workers, bundle := runtime.GOMAXPROCS(0), bundleRecords
 	if calls := x.callsAtOnce(); calls > 0 {
-		// More than can be calling, so that a call is ready whenever a turn comes free, while others are being stored.
-		workers, bundle = min((calls+calls/4-1)/x.plan.Run.NumGenerations+2, x.plan.Run.Records), 1
+		workers, bundle = min(recordsAtOnce(calls, x.plan.Run.NumGenerations), x.plan.Run.Records), 1
 	}
 	bundles, done := make(chan []work, 1), make(chan []*result.Record, workers)
 	var running sync.WaitGroup
@@ -81,11 +82,25 @@ func (x *Executor) Run(ctx context.Context, batch Batch) error {
 		close(bundles)
 		running.Wait()
 		close(done)
+		close(p.finished)
 	}()
 	if err := p.commit(context.WithoutCancel(ctx), done); err != nil {
 		return err
 	}
 	return context.Cause(p.starting)
+}
+
+// plainConcurrency is the most calls at once for which storing an answer is quick beside the call.
+const plainConcurrency = 32
+
+// recordsAtOnce is enough to keep every turn busy. At a high concurrency there are spare ones, ready to call while others are
+// being stored; at a low one there are none, so that a kill loses no more answers than the concurrency.
+func recordsAtOnce(calls, generations int) int {
+	calls += max(0, calls-plainConcurrency)
+	if generations == 1 {
+		return calls
+	}
+	return (calls-1)/generations + 2 // one whose last generations are under way leaves turns free
 }
 
 func (p *pipeline) mayStart() bool {
@@ -153,9 +168,12 @@ func (p *pipeline) commit(ctx context.Context, done <-chan []*result.Record) (fa
 	busy := false
 	for records := range done {
 		if busy && len(records) == 1 {
-			time.Sleep(store.Linger)
+			select {
+			case <-time.After(store.Linger):
+			case <-p.finished:
+			}
 		}
-		busy = len(done) > 0
+		busy = len(done) >= store.BusyWrites
 		for len(done) > 0 && len(records) < commitRecords {
 			records = append(records, <-done...)
 		}

@@ -27,14 +27,17 @@ func (v View) Note(_ context.Context, owner, key string) ([]byte, error) {
 	return v.blob("SELECT data FROM notes WHERE owner = ? AND key = ?", owner, key)
 }
 
-// Linger is how long a writer waits for more to share its commit, once small writes have begun to queue up.
-const Linger = 4 * time.Millisecond
+// Once BusyWrites small writes have queued up behind one commit, the next waits for Linger, so that more can share it.
+const (
+	BusyWrites = 4
+	Linger     = 3 * time.Millisecond
+)
 
 // cacheQueue gathers the answers that arrive while another write is being committed.
 type cacheQueue struct {
 	sync.Mutex
 	waiting *cacheBatch
-	// busy is set if the last batch had several answers.
+	// busy is set if the last batch had many answers.
 	busy bool
 }
 
@@ -69,7 +72,7 @@ func (s *SQLite) putAnswers(batch *cacheBatch) error {
 	seal := sync.OnceFunc(func() {
 		s.cache.Lock()
 		defer s.cache.Unlock()
-		s.cache.waiting, s.cache.busy = nil, len(batch.answers) > 1
+		s.cache.waiting, s.cache.busy = nil, len(batch.answers) >= BusyWrites
 	})
 	defer seal()
 	return s.Update(func(tx *Tx) error {

@@ -96,7 +96,7 @@ const plainConcurrency = 32
 // recordsAtOnce is enough to keep every turn busy. At a high concurrency there are spare ones, ready to call while others are
 // being stored; at a low one there are none, so that a kill loses no more answers than the concurrency.
 func recordsAtOnce(calls, generations int) int {
-	calls += max(0, calls-plainConcurrency)
+	calls += max(0, calls-plainConcurrency) / 3
 	if generations == 1 {
 		return calls
 	}

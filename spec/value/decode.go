@@ -70,9 +70,9 @@ func (r *reader) value(depthLeft int) (any, error) {
 			return nil, ErrTooDeep
 		}
 		if kind == '[' {
-			return r.list(depthLeft-1)
+			return r.list(depthLeft - 1)
 		}
-		return r.object(depthLeft-1)
+		return r.object(depthLeft - 1)
 	}
 	return nil, nil
 }

@@ -63,7 +63,7 @@ func (a *app) resumeOptimization(ctx context.Context, name string, r *running, l
 	if r.format != "text" && r.format != "json" || len(r.files) > 0 || r.baselineName != "" || a.temporal.Detach {
 		return true, usagef("%s is an optimization, which has the formats text and json, and no --report, --baseline or --detach", name)
 	}
-	found, err := optimize.Resume(ctx, a.engine, runs[0].Run.Group, optimize.Options{Local: local, OnCandidate: a.logCandidate})
+	found, err := optimize.Resume(ctx, a.engine, runs[0].Group, optimize.Options{Local: local, OnCandidate: a.logCandidate})
 	if found == nil {
 		return true, a.refuse(&r.output, name, err)
 	}

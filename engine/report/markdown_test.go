@@ -15,6 +15,7 @@ import (
 	renderer "github.com/yuin/goldmark/renderer/html"
 	"pgregory.net/rapid"
 
+	_ "github.com/evalspec/evalspec/engine/enginetest/seeded"
 	"github.com/evalspec/evalspec/engine/result"
 )
 

@@ -8,6 +8,7 @@ import (
 	"github.com/stretchr/testify/require"
 	"pgregory.net/rapid"
 
+	_ "github.com/evalspec/evalspec/engine/enginetest/seeded"
 	"github.com/evalspec/evalspec/engine/internal/plan"
 	"github.com/evalspec/evalspec/engine/result"
 )

@@ -9,6 +9,8 @@ import (
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
 	"pgregory.net/rapid"
+
+	_ "github.com/evalspec/evalspec/engine/enginetest/seeded"
 )
 
 func TestEveryTextIsShownWholeAndCannotCloseItsSection(t *testing.T) {

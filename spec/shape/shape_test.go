@@ -1,7 +1,6 @@
 package shape
 
 import (
-	"flag"
 	"fmt"
 	"maps"
 	"math"
@@ -13,13 +12,9 @@ import (
 	"github.com/stretchr/testify/require"
 	"pgregory.net/rapid"
 
+	_ "github.com/evalspec/evalspec/engine/enginetest/seeded"
 	"github.com/evalspec/evalspec/spec/value"
 )
-
-func TestMain(m *testing.M) {
-	_ = flag.Set("rapid.seed", "1") // the command line can still override it
-	m.Run()
-}
 
 // spell writes a shape briefly: {a: int, b?: list<string|null>}.
 func spell(s *Shape) string {

@@ -13,6 +13,7 @@ import (
 	"pgregory.net/rapid"
 
 	"github.com/evalspec/evalspec/dsl/internal/pattern"
+	_ "github.com/evalspec/evalspec/engine/enginetest/seeded"
 )
 
 func requireSameAsRegexp(t require.TestingT, expr, text string) {

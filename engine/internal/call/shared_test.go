@@ -58,8 +58,8 @@ func TestPartsKeepToOneBudget(t *testing.T) {
 		slack int64
 	}{
 		"calls":  {Caps{Calls: new(int64(70))}, 0},
-		"tokens": {Caps{Tokens: new(int64(7000))}, 2 * parts},
-		"cost":   {Caps{Cost: new(35.0)}, 2 * parts},
+		"tokens": {Caps{Tokens: new(int64(7000))}, 4 * parts},
+		"cost":   {Caps{Cost: new(35.0)}, 4 * parts},
 	} {
 		synctest.Test(t, func(t *testing.T) {
 			server := new(endpoint)

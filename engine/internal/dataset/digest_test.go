@@ -8,6 +8,7 @@ import (
 	"github.com/stretchr/testify/require"
 	"pgregory.net/rapid"
 
+	_ "github.com/evalspec/evalspec/engine/enginetest/seeded"
 	"github.com/evalspec/evalspec/spec/shape"
 	"github.com/evalspec/evalspec/spec/value"
 )

@@ -1,7 +1,6 @@
 package dataset
 
 import (
-	"flag"
 	"os"
 	"path/filepath"
 	"strings"
@@ -12,11 +11,6 @@ import (
 	"github.com/evalspec/evalspec/spec"
 	"github.com/evalspec/evalspec/spec/value"
 )
-
-func TestMain(m *testing.M) {
-	_ = flag.Set("rapid.seed", "1") // the command line can still override it
-	m.Run()
-}
 
 // files maps names to contents.
 type files map[string]string

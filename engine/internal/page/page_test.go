@@ -14,6 +14,7 @@ import (
 	"github.com/stretchr/testify/require"
 	"pgregory.net/rapid"
 
+	_ "github.com/evalspec/evalspec/engine/enginetest/seeded"
 	"github.com/evalspec/evalspec/engine/result"
 	"github.com/evalspec/evalspec/spec/value"
 )

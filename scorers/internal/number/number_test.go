@@ -10,6 +10,8 @@ import (
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
 	"pgregory.net/rapid"
+
+	_ "github.com/evalspec/evalspec/engine/enginetest/seeded"
 )
 
 var readings = map[string]string{

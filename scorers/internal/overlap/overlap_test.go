@@ -10,6 +10,8 @@ import (
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
 	"pgregory.net/rapid"
+
+	_ "github.com/evalspec/evalspec/engine/enginetest/seeded"
 )
 
 // texts are long enough to span several bands, and alike enough to share much.

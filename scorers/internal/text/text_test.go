@@ -10,6 +10,8 @@ import (
 	"golang.org/x/text/language"
 	"golang.org/x/text/unicode/norm"
 	"pgregory.net/rapid"
+
+	_ "github.com/evalspec/evalspec/engine/enginetest/seeded"
 )
 
 func agreesWithPlainCode(t require.TestingT, s string) {

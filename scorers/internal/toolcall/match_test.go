@@ -6,6 +6,8 @@ import (
 
 	"github.com/stretchr/testify/require"
 	"pgregory.net/rapid"
+
+	_ "github.com/evalspec/evalspec/engine/enginetest/seeded"
 )
 
 // mostPairs tries every pairing.

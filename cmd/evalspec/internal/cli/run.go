@@ -85,6 +85,9 @@ func (a *app) runCommand() *cobra.Command {
 					return nil, err
 				}
 				a.warn(r.warnings)
+				if slices.ContainsFunc(plans, func(p *engine.Plan) bool { return p.Calls > 0 }) {
+					defer addBallast(callingBallast)()
+				}
 				return a.engine.Run(ctx, plans...)
 			})
 		},

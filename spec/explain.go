@@ -2,8 +2,13 @@ package spec
 
 import (
 	"fmt"
+	"regexp"
 	"strings"
+	"sync"
 )
+
+// misplacedNoBreakSpace finds one in a line's indentation, after its dash or after its key.
+var misplacedNoBreakSpace = sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile(`^ *(?:- )?(?:-|[\w.-]+:)?\x{a0}`) })
 
 // explain puts an error that cannot be mended in plain words.
 func (d *draft) explain(e syntaxError) Diagnostic {
@@ -15,6 +20,13 @@ func (d *draft) explain(e syntaxError) Diagnostic {
 	first := lineStart + leading(text[lineStart:], " \t")
 	isAtKey := e.offset == first || e.offset < first+len(leadingKey().FindString(firstLine(text[first:])))
 	quote, isQuoteOpen := d.openQuoteBefore(e.offset)
+	for _, offset := range []int{e.offset, e.context} {
+		start, end := d.file.line(max(offset, 0))
+		if before := misplacedNoBreakSpace().FindString(text[start:end]); before != "" {
+			return at(start+len(before)-len("\u00a0"), "this is a no-break space, as in text copied from a web page, and YAML needs a plain one",
+				"replace each in the file with an ordinary space")
+		}
+	}
 	switch {
 	case e.problem == "found unexpected end of stream", e.problem == "found unexpected document indicator":
 		return at(e.context, "this quote is never closed", "add the closing quote")

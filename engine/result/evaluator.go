@@ -1,6 +1,11 @@
 package result
 
-import "fmt"
+import (
+	"errors"
+	"fmt"
+
+	"github.com/go-json-experiment/json"
+)
 
 // Direction says which way a score is better.
 type Direction string
@@ -91,4 +96,16 @@ func (g Goal) String() string {
 		return fmt.Sprintf("≤ %v", *g.Max)
 	}
 	return fmt.Sprintf("%v to %v", *g.Min, *g.Max)
+}
+
+// UnmarshalJSON refuses a goal with neither end, which everything would meet.
+func (g *Goal) UnmarshalJSON(data []byte) error {
+	type plain Goal
+	if err := json.Unmarshal(data, (*plain)(g)); err != nil {
+		return err
+	}
+	if g.Min == nil && g.Max == nil {
+		return errors.New("a goal needs a min or a max")
+	}
+	return nil
 }

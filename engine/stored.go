@@ -34,7 +34,7 @@ type Run struct {
 func (r *Run) Err() error {
 	reasons := slices.Clone(r.Summary.Reasons)
 	for _, goal := range r.Summary.Goals {
-		switch name := strings.TrimSuffix(goal.Evaluator+"."+goal.Statistic, "."); {
+		switch name := goal.Name(); {
 		case !goal.Missed():
 		case goal.Per != "":
 			reasons = append(reasons, fmt.Sprintf("%s misses its goal of %s in %v of %d groups", name, goal.Goal, *goal.Actual, goal.Groups))

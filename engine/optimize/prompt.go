@@ -45,7 +45,7 @@ func messagesFor(r Request) []any {
 		given("description", e.Description)
 	}
 	for _, goal := range r.MissedGoals {
-		line("A goal is missed: %s must be %s.", goalName(goal), goal.Goal)
+		line("A goal is missed: %s must be %s.", goal.Name(), goal.Goal)
 	}
 
 	line("\n# The worst records with the current params")

@@ -68,7 +68,7 @@ func judge(gain result.Difference, before, after *observation, winner *ranked) (
 	}
 	for _, goal := range after.run.Summary.Goals {
 		if goal.Missed() {
-			reasons = append(reasons, fmt.Sprintf("on the holdout, #%d misses the goal on `%s`", winner.Number, goalName(goal)))
+			reasons = append(reasons, fmt.Sprintf("on the holdout, #%d misses the goal on `%s`", winner.Number, goal.Name()))
 		}
 	}
 	if after.passes() && !winner.passes() {
@@ -78,10 +78,6 @@ func judge(gain result.Difference, before, after *observation, winner *ranked) (
 		return result.OutcomeBestAttempt, reasons
 	}
 	return result.OutcomeSuccess, nil
-}
-
-func goalName(goal result.GoalResult) string {
-	return strings.TrimSuffix(goal.Evaluator+"."+goal.Statistic, ".")
 }
 
 // whyIncomplete is nil for a run that can be judged.

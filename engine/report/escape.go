@@ -4,6 +4,7 @@ import (
 	"fmt"
 	"strings"
 
+	"github.com/evalspec/evalspec/engine/internal/limits"
 	"github.com/evalspec/evalspec/spec/printable"
 	"github.com/evalspec/evalspec/spec/value"
 )
@@ -13,12 +14,8 @@ func Escape(text string) string { return printable.Escape(text) }
 
 // clip cuts text to a number of characters.
 func clip(text string, most int) string {
-	seen := 0
-	for i := range text {
-		if seen == most {
-			return text[:i] + "…"
-		}
-		seen++
+	if start := limits.Cut(text, most); len(start) < len(text) {
+		return start + "…"
 	}
 	return text
 }

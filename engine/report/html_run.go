@@ -116,7 +116,7 @@ func (p Pages) goals(run *result.Run, live bool) (goals []page.Goal) {
 		display := DisplayOf(e, goal.Statistic)
 		m, outcome := goalOutcome(goal)
 		shown := page.Goal{
-			Name: page.Link{Text: goalName(goal), Mark: m.page()}, Outcome: outcome, Note: goal.Undecided,
+			Name: page.Link{Text: goal.Name(), Mark: m.page()}, Outcome: outcome, Note: goal.Undecided,
 			Actual: Number(goal.Actual, display, goal.Goal), Want: Goal(goal.Goal, display),
 		}
 		if live {

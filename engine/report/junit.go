@@ -122,7 +122,7 @@ func runSuite(run Run) junitSuite {
 	}
 	addGoal := func(goal result.GoalResult, more []string, details []string) {
 		m, _ := goalOutcome(goal)
-		name := goalName(goal)
+		name := goal.Name()
 		if slices.ContainsFunc(s.Cases, func(c junitCase) bool { return c.Name == Escape(name) }) {
 			name += " " + goal.Goal.String() // CI systems drop a test whose name they have seen
 		}

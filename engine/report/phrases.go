@@ -109,13 +109,6 @@ func goalsOf(run *result.Run, evaluator string, ofRun bool) []result.GoalResult 
 	return goals
 }
 
-func goalName(goal result.GoalResult) string {
-	if goal.Statistic == "" {
-		return goal.Evaluator
-	}
-	return goal.Evaluator + "." + goal.Statistic
-}
-
 func goalOutcome(goal result.GoalResult) (mark, string) {
 	switch {
 	case goal.Passed:
@@ -129,7 +122,7 @@ func goalOutcome(goal result.GoalResult) (mark, string) {
 // GoalSentence says what a goal asked and what came of it.
 func GoalSentence(run *result.Run, goal result.GoalResult) string {
 	display := DisplayOf(evaluatorOf(run, goal), goal.Statistic)
-	name, want := "`"+goalName(goal)+"`", Goal(goal.Goal, display)
+	name, want := "`"+goal.Name()+"`", Goal(goal.Goal, display)
 	switch {
 	case goal.Undecided != "":
 		return fmt.Sprintf("%s cannot be held to its goal of %s: %s", name, want, goal.Undecided)

@@ -134,6 +134,14 @@ type GoalResult struct {
 	Worst  []GroupFigure `json:"worst,omitempty"`
 }
 
+// Name is evaluator.statistic, or a run evaluator's own name.
+func (g GoalResult) Name() string {
+	if g.Statistic == "" {
+		return g.Evaluator
+	}
+	return g.Evaluator + "." + g.Statistic
+}
+
 // Missed reports whether the goal was judged and not met.
 func (g GoalResult) Missed() bool { return !g.Passed && g.Undecided == "" }
 

@@ -6,7 +6,6 @@ import (
 	"errors"
 	"fmt"
 	"io"
-	"math"
 	"net/url"
 	"slices"
 	"strconv"
@@ -57,29 +56,13 @@ func (s *Schema) JSON() []byte { return s.doc }
 
 // Check returns nil if v is valid, and otherwise its first fault with the path to it.
 func (s *Schema) Check(v any) error {
-	if !isFinite(v) { // the library would panic
+	if !value.IsFinite(v) { // the library would panic
 		return value.ErrNotFinite
 	}
 	if err := s.compiled.Validate(v); err != nil {
 		return shorten(err)
 	}
 	return nil
-}
-
-func isFinite(v any) bool {
-	switch x := v.(type) {
-	case float64:
-		return !math.IsNaN(x) && !math.IsInf(x, 0)
-	case []any:
-		return !slices.ContainsFunc(x, func(item any) bool { return !isFinite(item) })
-	case map[string]any:
-		for _, field := range x {
-			if !isFinite(field) {
-				return false
-			}
-		}
-	}
-	return true
 }
 
 // shorten turns the library's tree of causes into one line.

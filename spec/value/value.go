@@ -89,4 +89,21 @@ func Describe(v any) string {
 	return "a number"
 }
 
+// IsFinite reports whether v neither is nor holds a NaN or an infinity.
+func IsFinite(v any) bool {
+	switch x := v.(type) {
+	case float64:
+		return isFinite(x)
+	case []any:
+		return !slices.ContainsFunc(x, func(item any) bool { return !IsFinite(item) })
+	case map[string]any:
+		for _, field := range x {
+			if !IsFinite(field) {
+				return false
+			}
+		}
+	}
+	return true
+}
+
 func isFinite(f float64) bool { return !math.IsNaN(f) && !math.IsInf(f, 0) }

@@ -119,8 +119,8 @@ func (x *Executor) acceptBySchema() call.Accept {
 }
 
 func (x *Executor) checkOutput(output any) error {
-	if err := checkFinite(output); err != nil {
-		return fmt.Errorf("the output %w", err)
+	if !value.IsFinite(output) {
+		return fmt.Errorf("the output %w", errNotFinite)
 	}
 	if schema := x.plan.Task.Schema; schema != nil {
 		if err := schema.Check(output); err != nil {

@@ -72,33 +72,13 @@ func finite(ctx context.Context, x *plan.Expr, vars dsl.Vars) (any, error) {
 	if err != nil {
 		return nil, err
 	}
-	if err := checkFinite(v); err != nil {
-		return nil, fmt.Errorf("it %w", err)
+	if !value.IsFinite(v) {
+		return nil, fmt.Errorf("it %w", errNotFinite)
 	}
 	return v, nil
 }
 
 var errNotFinite = errors.New("is not a finite number, or holds one that is not")
-
-func checkFinite(v any) error {
-	switch x := v.(type) {
-	case float64:
-		if math.IsNaN(x) || math.IsInf(x, 0) {
-			return errNotFinite
-		}
-	case []any:
-		if slices.ContainsFunc(x, func(item any) bool { return checkFinite(item) != nil }) {
-			return errNotFinite
-		}
-	case map[string]any:
-		for _, item := range x {
-			if err := checkFinite(item); err != nil {
-				return err
-			}
-		}
-	}
-	return nil
-}
 
 // stored turns a boolean into 1 or 0, since the API would take it for a label.
 func stored(v any) any {
@@ -175,8 +155,8 @@ func settleParts(score *result.Score, parts map[string]any, declared *result.Eva
 	if !isMap {
 		return fmt.Errorf("the score's metadata is %s, not a map", value.Describe(parts["metadata"]))
 	}
-	if err := checkFinite(metadata); err != nil {
-		return fmt.Errorf("the score's metadata %w", err)
+	if !value.IsFinite(metadata) {
+		return fmt.Errorf("the score's metadata %w", errNotFinite)
 	}
 	for _, key := range plan.ReservedScoreKeys(declared.Dimensions) {
 		if _, clash := metadata[key]; clash {

@@ -157,11 +157,7 @@ func addGoal(summary *result.Summary, goal result.GoalResult, doubt string, reas
 	if doubt != "" {
 		goal.Passed, goal.Undecided = false, doubt
 	} else if goal.Undecided != "" {
-		name := goal.Evaluator
-		if goal.Statistic != "" {
-			name += "." + goal.Statistic
-		}
-		reasons = append(reasons, fmt.Sprintf("the goal on `%s` has %s", name, goal.Undecided))
+		reasons = append(reasons, fmt.Sprintf("the goal on `%s` has %s", goal.Name(), goal.Undecided))
 	}
 	summary.Goals = append(summary.Goals, goal)
 	return reasons
